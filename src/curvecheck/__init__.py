@@ -1,0 +1,6 @@
+"""Statistical tests and diagnostics for multivariate data, drawn as Andrews curves."""
+
+import lazy_loader
+
+# The public names are listed once, in __init__.pyi, and each loads on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

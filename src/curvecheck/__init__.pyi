@@ -1,0 +1,15 @@
+from . import datasets as datasets
+from .curves.andrews import andrews_curves as andrews_curves
+from .curves.distances import squared_curve_distances as squared_curve_distances
+from .curves.plot import plot_curves as plot_curves
+from .outliers.chi2 import Chi2Result as Chi2Result
+from .outliers.chi2 import chi2_test as chi2_test
+from .properties.distance import check_distance_preservation as check_distance_preservation
+from .properties.mean import check_mean_identity as check_mean_identity
+from .properties.result import PropertyCheck as PropertyCheck
+from .properties.sandwich import SandwichCheck as SandwichCheck
+from .properties.sandwich import check_sandwich as check_sandwich
+from .properties.variance import check_variance as check_variance
+from .properties.variance import curve_variance as curve_variance
+from .significance.known_variance import ZTestResult as ZTestResult
+from .significance.known_variance import z_test as z_test

@@ -1,0 +1,33 @@
+"""``curvecheck demo``: the library at work on the Swiss bank notes."""
+
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+import curvecheck as cc
+
+
+def run_demo(folder: Path) -> None:
+    notes = cc.datasets.banknotes()
+    measured = notes.drop(columns="Status")
+    genuine, forged = (measured[notes["Status"] == status] for status in ("genuine", "counterfeit"))
+    curves = cc.andrews_curves(notes, by="Status", scale="standard")
+    ends = measured.iloc[[0, 100]].to_numpy()
+
+    print("Swiss bank notes: 100 genuine and 100 counterfeit, six measurements in mm.\n")
+    print(cc.check_mean_identity(notes, curves))
+    print(cc.check_distance_preservation(notes, curves))
+    print(cc.check_variance(notes, curves))
+    print(cc.check_sandwich([ends[0], ends.mean(axis=0), ends[1]]))
+    print("\nThe forged notes, against the genuine notes' mean and covariance:")
+    bound = cc.chi2_test(forged, genuine.mean(), cov=genuine.cov())
+    print(bound)
+    print(cc.z_test(forged.iloc[0], genuine.mean(), cov=genuine.cov()))
+
+    figure = Figure(figsize=(13, 5), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    cc.plot_curves(curves, ax=left)
+    bound.plot(right)
+    path = folder / "curvecheck-demo.png"
+    figure.savefig(path, dpi=110)
+    print(f"\nSaved {path}")

@@ -1,0 +1,1 @@
+"""What every feature shares: results and their forms, option checks, files and threads."""

@@ -1,0 +1,62 @@
+"""Work on rows in blocks: bounded memory, a thread per core and progress on a terminal."""
+
+import functools
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_WORKER = "curvecheck-block"
+
+
+def row_blocks(n_rows: int, width: int, cells: int = 2**18) -> list[slice]:
+    """Slices of rows that hold about ``cells`` numbers each."""
+    step = max(1, cells // max(1, width))
+    return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+
+
+def progress(items: Iterable[Item], description: str | None, total: int) -> Iterable[Item]:
+    """Show a bar once work has run for a second, on a terminal only."""
+    if description is None or sys.stderr is None or not sys.stderr.isatty():
+        return items
+    from tqdm import tqdm
+
+    bar: Iterable[Item] = tqdm(items, desc=description, total=total, delay=1, leave=False)
+    return bar
+
+
+def core_count() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def single_threaded_blas() -> AbstractContextManager[Any]:
+    """BLAS threads only get in the way of our own, and of many small products."""
+    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
+
+
+def map_blocks(
+    work: Callable[[Item], Outcome], blocks: Sequence[Item], description: str | None = None
+) -> Iterator[Outcome]:
+    """Yield ``work(block)`` in order. NumPy releases the GIL, so threads use every core."""
+    workers = min(core_count(), len(blocks))
+    if workers < 2 or threading.current_thread().name.startswith(_WORKER):
+        yield from progress(map(work, blocks), description, len(blocks))
+        return
+    with single_threaded_blas(), ThreadPoolExecutor(workers, _WORKER) as pool:
+        yield from progress(pool.map(work, blocks), description, len(blocks))

@@ -1,0 +1,18 @@
+"""Refuses a request that cannot fit in memory, before any of it is allocated."""
+
+_ALWAYS_FITS = 2**28
+
+
+def check_fits(shape: tuple[int, int], what: str, way_out: str) -> None:
+    """Raise unless a float64 matrix of ``shape`` fits in this machine's memory."""
+    size = 8 * shape[0] * shape[1]
+    if size < _ALWAYS_FITS:
+        return
+    import psutil
+
+    installed = psutil.virtual_memory().total
+    if size > 0.8 * installed:
+        raise ValueError(
+            f"{what} ({shape[0]:,} × {shape[1]:,}) would take {size / 1e9:,.1f} GB, and this "
+            f"machine has {installed / 1e9:,.1f} GB of memory. {way_out}"
+        )

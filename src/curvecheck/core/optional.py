@@ -1,0 +1,16 @@
+"""Imports of packages that come with an extra."""
+
+import importlib
+from typing import Any
+
+
+def require(module: str, extra: str) -> Any:
+    """Import ``module``, or say which extra provides it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"This needs {error.name}, which comes with the '{extra}' extra: install "
+            f'curvecheck[{extra}] (in a clone: pip install ".[{extra}]").',
+            name=error.name,
+        ) from error

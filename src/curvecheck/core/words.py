@@ -1,0 +1,57 @@
+"""Numbers and names as they appear in verdicts and error messages."""
+
+import difflib
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+
+def quote(label: object) -> str:
+    """A label as the user would type it."""
+    return repr(label.item() if isinstance(label, np.str_ | np.number | np.bool_) else label)
+
+
+def join(items: Iterable[object], most: int = 8) -> str:
+    """``a, b and c``, or ``a, b and 7 more``."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def names(labels: Iterable[object], most: int = 8) -> str:
+    return join(map(quote, labels), most)
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def number(value: float, resolution: float | None = None) -> str:
+    """Four significant digits, or as many more as show a change of ``resolution``."""
+    digits = 4
+    if value and math.isfinite(value):
+        size = math.floor(math.log10(abs(value))) + 1
+        if size <= 9:
+            digits = max(digits, size)
+        if resolution and math.isfinite(resolution):
+            digits = min(15, max(digits, size - math.floor(math.log10(abs(resolution))) + 1))
+    return f"{value + 0.0:.{digits}g}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.4g}%"
+
+
+def p_equals(pvalue: float) -> str:
+    return "p < 1e-300" if pvalue < 1e-300 else f"p = {pvalue:.3g}"
+
+
+def suggestion(wanted: object, known: Iterable[object]) -> str:
+    """A sentence that offers the nearest name, or lists those that exist."""
+    by_text = {str(name).casefold(): name for name in known}
+    close = difflib.get_close_matches(str(wanted).casefold(), by_text, n=1)
+    if close:
+        return f"Did you mean {quote(by_text[close[0]])}?"
+    return f"Choose from {names(by_text.values(), 12)}."

@@ -1,0 +1,1 @@
+"""Andrews curves: basis, scaling and ordering, distances and their plot."""

@@ -1,0 +1,139 @@
+"""``andrews_curves``: each row of a table as a curve over t."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from curvecheck.core.memory import check_fits
+from curvecheck.core.types import Array, Name, NanPolicy, TableLike
+from curvecheck.core.words import join, quote
+from curvecheck.curves.basis import Basis, basis_matrix, grid
+from curvecheck.curves.scaling import Scaling, learn_scaling
+from curvecheck.tables.lazy import LazyTable, is_lazy, read_lazy
+from curvecheck.tables.read import read_cells, read_following, read_table, require_finite
+from curvecheck.tables.table import Table
+
+
+def andrews_curves(
+    data: TableLike,
+    *,
+    t: Any = None,
+    n_points: int | None = None,
+    by: Any = None,
+    scale: str | None = None,
+    order: str | None = None,
+    reference: TableLike = None,
+    basis: Basis = "andrews",
+    columns: Sequence[Name] | None = None,
+    id: Any = None,
+    nan_policy: NanPolicy = "raise",
+) -> xr.DataArray:
+    """Turn each row x into the curve x₁/√2 + x₂ sin t + x₃ cos t + x₄ sin 2t + ….
+
+    Parameters
+    ----------
+    data
+        A table. Dask input stays lazy, so its cell errors surface when it is computed.
+    t, n_points
+        Values of t, or how many to space evenly over [−π, π]. The default grid makes the
+        trapezoid rule exact and the picture smooth.
+    by
+        A group column or one label for each row; it becomes the ``group`` coordinate.
+    scale
+        ``"standard"`` (mean and standard deviation) or ``"robust"`` (median and MAD). By default
+        the numbers are used as given, so the columns with the largest values set the shape.
+    order
+        Early columns get the slow waves, which the eye reads best. ``"pca"`` uses principal
+        component scores, ``"loadings"`` ranks columns by their weight in the first component,
+        and ``"separation"`` by how well they part the groups.
+    reference
+        A table to learn ``scale`` and ``order`` from, in place of ``data``.
+    basis
+        ``"andrews"``, ``"khattree-naik"``, or ``basis(t, d)`` returning shape (len(t), d).
+    columns, id, nan_policy
+        Which columns to use and in what order; the row-label column; ``"raise"`` or ``"omit"``.
+
+    Returns
+    -------
+    A DataArray with dims ``("obs", "t")``. Its attributes record the basis, columns, scale and
+    order, the columns set aside and the number of rows omitted.
+
+    References
+    ----------
+    Andrews (1972), Plots of high-dimensional data, Biometrics 28, 125-136.
+
+    Examples
+    --------
+    >>> import curvecheck as cc
+    >>> cc.andrews_curves([[0, 0, 1], [1, 0, 0]], t=[0.0, 1.0]).values.round(4)
+    array([[1.    , 0.5403],
+           [0.7071, 0.7071]])
+    """
+    table, source = _read(data, reference, columns, by, id, nan_policy)
+    if isinstance(source, LazyTable):
+        source = source.collect() if scale or order else source.template
+    scaling = learn_scaling(source, scale, order)
+    t = grid(len(scaling.columns), t, n_points)
+    matrix = basis_matrix(t, len(scaling.columns), basis)
+
+    def curves_of(rows: Table) -> Array:
+        return np.asarray(scaling.apply(rows.values, rows.columns) @ matrix)
+
+    if isinstance(table, LazyTable):
+        values, described = table.map_rows(curves_of, len(t))
+    else:
+        check_fits(
+            (len(table), len(t)),
+            "The curves",
+            "Lower n_points, take fewer rows, or pass a dask-backed table, which stays lazy.",
+        )
+        values, described = curves_of(table), table
+    attrs = _record(described, scaling)
+    if callable(basis):
+        attrs.update(basis="custom", basis_t=t, basis_values=matrix.ravel())
+    else:
+        attrs.update(basis=basis)
+    coords = {**described.row_coords(), "t": t}
+    return xr.DataArray(values, coords, ("obs", "t"), name="curves", attrs=attrs)
+
+
+def _read(
+    data: TableLike,
+    reference: TableLike,
+    columns: Sequence[Name] | None,
+    by: Any,
+    id: Any,
+    nan_policy: NanPolicy,
+) -> tuple[Table | LazyTable, Table | LazyTable]:
+    """The rows to draw, and the rows to learn from."""
+    options: dict[str, Any] = {"columns": columns, "by": by, "id": id, "nan_policy": nan_policy}
+    if reference is None:
+        table = read_lazy(data, **options) if is_lazy(data) else read_table(data, **options)
+        return table, table
+    # The reference need not have the group or label column.
+    held = getattr(reference, "column_names", getattr(reference, "columns", ()))
+    roles = {k: v if np.isscalar(v) and v in held else None for k, v in (("by", by), ("id", id))}
+    source = read_cells(reference, columns=columns, argument="reference", **roles)  # type: ignore[arg-type]
+    source = require_finite(source, nan_policy, "reference")
+    if is_lazy(data):
+        return read_lazy(data, **options, following=source.layout), source
+    table = read_following(data, source.layout, ("reference", "data"), by=by, id=id)
+    return require_finite(table, nan_policy), source
+
+
+def _record(table: Table, scaling: Scaling) -> dict[str, Any]:
+    attrs = scaling.to_attrs()
+    layout = table.layout
+    if scaling.columns != table.columns:
+        attrs["table_columns"] = json.dumps(table.columns, ensure_ascii=False)
+    for role, name in (("by", layout.by), ("id", layout.id)):
+        if name is not None:
+            attrs[role] = name
+    if layout.set_aside:
+        reasons = [f"{quote(name)} ({reason})" for name, reason in layout.set_aside.items()]
+        attrs["set_aside"] = join(reasons, most=len(reasons))
+    attrs["n_omitted"] = table.n_omitted
+    return attrs

@@ -1,0 +1,1 @@
+"""Palette, bands, line bundles and density images. Knows no statistics."""

@@ -1,0 +1,1 @@
+"""The curves' properties as checks that can fail."""

@@ -1,0 +1,48 @@
+"""The mean identity."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from curvecheck.core.types import Name, NanPolicy, TableLike
+from curvecheck.properties.result import PropertyCheck, errors_over, judge
+from curvecheck.properties.subject import read_subject
+from curvecheck.summaries.moments import centre
+
+
+def check_mean_identity(
+    data: TableLike,
+    curves: Any = None,
+    *,
+    columns: Sequence[Name] | None = None,
+    id: Any = None,
+    nan_policy: NanPolicy = "raise",
+) -> PropertyCheck:
+    """Check that the mean of the curves is the curve of the mean row.
+
+    ``curves`` may come from anywhere: a DataArray over ``t``, a DataFrame whose columns are t,
+    or a matrix on an even grid over [−π, π]. Settings that they record are applied, and rows are
+    matched by label. Without ``curves``, those of ``andrews_curves(data)`` are checked.
+
+    On centred data the mean row is zero, and this check cannot see a wrong basis; the distance
+    and variance checks can.
+
+    Examples
+    --------
+    >>> import curvecheck as cc
+    >>> iris = cc.datasets.iris()
+    >>> cc.check_mean_identity(iris).passed
+    True
+    >>> cc.check_mean_identity(iris, cc.andrews_curves(iris) + 1e-9).passed
+    False
+    """
+    subject = read_subject(data, curves, columns, id, nan_policy)
+    with np.errstate(invalid="ignore", over="ignore"):
+        error = np.abs(centre(subject.curves)[0] - centre(subject.coefficients)[0] @ subject.basis)
+    tolerance = subject.rounding.mean() + subject.summing_error * subject.sizes.max()
+    return PropertyCheck(
+        name="Mean identity",
+        statement="the mean of the curves should be the curve of the mean row",
+        **judge(subject, errors_over(subject.supplied.t, error, tolerance)),
+    )

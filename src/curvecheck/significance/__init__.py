@@ -1,0 +1,1 @@
+"""Tests of means, with simultaneous bands over t."""

@@ -1,0 +1,87 @@
+"""The tube formula: the chance that a statistic exceeds a level anywhere along the curve."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy import special
+
+from curvecheck.core.types import Array
+from curvecheck.significance.path import Path
+
+
+class CurveLaw(Protocol):
+    """The null distribution of a curve of statistics, each a size like \\|z\\|, \\|t\\| or √F."""
+
+    def pointwise(self, size: Array) -> Array:
+        """P(statistic ≥ size) at one t chosen beforehand."""
+
+    def adjusted(self, size: Array) -> Array:
+        """P(statistic ≥ size somewhere along the curve)."""
+
+    def critical(self, alpha: float) -> float:
+        """The size above which the adjusted p-value is at most alpha."""
+
+
+@dataclass(frozen=True)
+class TubeLaw:
+    """For a z, t or √F process along a path.
+
+    ``df`` is the degrees of freedom of the variance (infinite if it is known), and ``contrasts``
+    those of the F ratio's numerator.
+
+    References: Hotelling (1939); Worsley (1994) for the F process.
+    """
+
+    path: Path
+    df: float = np.inf
+    contrasts: int = 1
+
+    def pointwise(self, size: Array) -> Array:
+        return f_tail(np.square(size), self.contrasts, self.df)
+
+    def adjusted(self, size: Array) -> Array:
+        pointwise = self.pointwise(size)
+        # A closed curve exceeds a level by crossing it, or by staying above it throughout. In
+        # that case its mean over t, whose spread is smaller by `closeness`, exceeds it too.
+        closeness = max(self.path.closeness, 1e-3) if self.contrasts == 1 else 1
+        tube = self.pointwise(size / closeness) + self.path.length * self._upcrossings(size)
+        bound = np.minimum(tube, self._sphere(size))
+        return np.asarray(np.clip(bound, pointwise, 1))
+
+    def critical(self, alpha: float) -> float:
+        low, high = 0.0, 1e6
+        for _ in range(9):
+            trial = np.linspace(low, high, 257)
+            first = max(1, int((self.adjusted(trial) <= alpha).argmax()) or 256)
+            low, high = trial[first - 1], trial[first]
+        return float(high)
+
+    def _upcrossings(self, size: Array) -> Array:
+        """Expected upcrossings of ``size`` for each unit of length (Kac-Rice)."""
+        q, df = self.contrasts, self.df
+        x = q * np.minimum(size, 1e100) ** 2
+        if np.isinf(df):
+            log_rate = special.xlogy((q - 1) / 2, x / 2) - x / 2
+        else:
+            log_rate = special.xlogy((q - 1) / 2, x / df) - (df + q - 2) / 2 * np.log1p(x / df)
+            log_rate += special.gammaln((df + q - 1) / 2) - special.gammaln(df / 2)
+        return np.asarray(np.exp(log_rate - special.gammaln(q / 2)) / np.sqrt(np.pi))
+
+    def _sphere(self, size: Array) -> Array:
+        """The same chance over every direction, not only the path's: the χ² or T² bound."""
+        if self.contrasts > 1 or self.df < self.path.rank:
+            return np.ones_like(size)
+        return hotelling_tail(np.square(size), self.path.rank, self.df)
+
+
+def f_tail(ratio: Array | float, df1: float, df2: float) -> Array:
+    if np.isinf(df2):
+        return np.asarray(special.chdtrc(df1, ratio * df1))
+    return np.asarray(special.fdtrc(df1, df2, ratio))
+
+
+def hotelling_tail(t_squared: Array | float, rank: int, df: float) -> Array:
+    """P(T² ≥ t_squared) for a covariance with ``df`` degrees of freedom."""
+    shrink = 1 if np.isinf(df) else (df - rank + 1) / df
+    return f_tail(t_squared * shrink / rank, rank, df - rank + 1)

@@ -1,0 +1,1 @@
+"""Summaries of rows that merge across chunks."""

@@ -1,0 +1,53 @@
+"""Mean and covariance, accurate under large offsets, that merge across chunks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvecheck.core.types import Array
+
+
+@dataclass(frozen=True)
+class Moments:
+    """A row count, the mean, and the sums of products of deviations from it."""
+
+    n: int
+    mean: Array
+    scatter: Array
+
+    @classmethod
+    def of(cls, values: Array) -> Moments:
+        n, d = values.shape
+        if not n:
+            return cls(0, np.zeros(d), np.zeros((d, d)))
+        mean, deviations = centre(values)
+        return cls(n, mean, deviations.T @ deviations)
+
+    def __add__(self, other: Moments) -> Moments:
+        """The moments of both sets of rows together (Chan, Golub and LeVeque 1979)."""
+        if not self.n or not other.n:
+            return other if other.n else self
+        n, gap = self.n + other.n, other.mean - self.mean
+        between = np.outer(gap, gap) * (self.n * other.n / n)
+        return Moments(n, self.mean + gap * (other.n / n), self.scatter + other.scatter + between)
+
+    @property
+    def covariance(self) -> Array:
+        return self.scatter / (self.n - 1)
+
+
+def centre(values: Array) -> tuple[Array, Array]:
+    """The mean row and the deviations from it. A constant column's are exactly zero."""
+    deviations = values - values[0]
+    shift = np.ones(len(values)) @ deviations / len(values)
+    deviations -= shift
+    return values[0] + shift, deviations
+
+
+def standard_deviations(deviations: Array) -> Array:
+    """By column, with divisor n − 1, and safe from overflow at any magnitude."""
+    size = np.abs(deviations).max(axis=0)
+    scaled = deviations / np.where(size > 0, size, 1)
+    return np.asarray(size * np.sqrt((scaled**2).sum(axis=0) / max(1, len(deviations) - 1)))

@@ -1,0 +1,1 @@
+"""The one door for input: any table in, one checked form out."""

@@ -1,0 +1,53 @@
+"""Group labels, in an order that does not depend on the rows' order."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from curvecheck.core.words import join, names
+from curvecheck.tables.matching import match_rows
+
+
+def as_groups(labels: pd.Series) -> pd.Categorical:
+    """Sorted groups, or the declared order of a categorical. Blank labels are missing."""
+    declared = isinstance(labels.dtype, pd.CategoricalDtype)
+    groups = pd.Categorical(labels)
+    if declared:
+        groups = groups.remove_unused_categories()
+    spellings: dict[str, list[Any]] = defaultdict(list)
+    for level in groups.categories.tolist():
+        spellings[" ".join(str(level).split()).casefold()].append(level)
+    if blank := spellings.pop("", None):
+        groups = groups.remove_categories(blank)
+    alike = [levels for levels in spellings.values() if len(levels) > 1]
+    # Declaring a categorical is how to say that "A" and "a" differ; stray spaces never do.
+    if declared:
+        alike = [same for same in alike if len({str(level).strip() for level in same}) < len(same)]
+    if alike:
+        raise ValueError(
+            f"Group labels differ only in case or spaces: {join(map(names, alike), most=4)}. "
+            "Give each group one spelling. If case tells groups apart, pass by= as a categorical."
+        )
+    return groups
+
+
+def per_row(given: Any, index: pd.Index, has_labels: bool, argument: str) -> pd.Series:
+    """One value for each row. A Series is matched by row label, anything else by position."""
+    if isinstance(given, pd.Series):
+        values = given
+    elif isinstance(given, pd.Categorical | pd.Index | list | tuple):
+        values = pd.Series(given)
+    elif np.ndim(array := np.asarray(given)) == 1:
+        values = pd.Series(array)
+    else:
+        raise ValueError(f"{argument} must be a column name or one label for each row.")
+    if has_labels and isinstance(given, pd.Series):
+        return values.iloc[match_rows(index, given.index.to_flat_index(), "data", argument)]
+    if len(values) != len(index):
+        raise ValueError(
+            f"{argument} has {len(values):,} labels for {len(index):,} rows. "
+            "Give one column name, or one label for each row."
+        )
+    return values

@@ -1,0 +1,40 @@
+"""Keys that tell rows apart without regard to row order, column order, units or offsets."""
+
+import numpy as np
+
+from curvecheck.core.types import Array
+
+
+def scramble(numbers: Array) -> Array:
+    """SplitMix64's finaliser: nearby whole numbers become unrelated 64-bit ones."""
+    bits = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    bits ^= bits >> np.uint64(30)
+    bits *= np.uint64(0xBF58476D1CE4E5B9)
+    bits ^= bits >> np.uint64(27)
+    bits *= np.uint64(0x94D049BB133111EB)
+    bits ^= bits >> np.uint64(31)
+    return bits
+
+
+def canonical_order(values: Array) -> Array:
+    """A pseudo-random order of the rows that depends only on each cell's rank in its column."""
+    ranks = scramble(_dense_ranks(values.T))
+    # A column is known by its contents, not its place: mix each with what its rows hold.
+    rough = ranks.sum(axis=0)
+    salts = scramble(ranks ^ scramble(rough)).sum(axis=1, keepdims=True)
+    keys = scramble(ranks ^ salts).sum(axis=0)
+    order = np.argsort(keys)
+    if (np.diff(keys[order]) == 0).any():
+        order = np.lexsort((*ranks, keys))
+    return order
+
+
+def _dense_ranks(columns: Array) -> Array:
+    columns = np.where(np.isnan(columns), np.inf, columns)
+    order = np.argsort(columns, axis=1)
+    ordered = np.take_along_axis(columns, order, axis=1)
+    in_order = np.zeros(columns.shape, np.int64)
+    np.cumsum(ordered[:, 1:] != ordered[:, :-1], axis=1, out=in_order[:, 1:])
+    ranks = np.empty_like(in_order)
+    np.put_along_axis(ranks, order, in_order, axis=1)
+    return ranks

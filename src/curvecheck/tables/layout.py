@@ -1,0 +1,105 @@
+"""Choosing which columns to use, and holding a second table to that choice."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from curvecheck.core.types import Name
+from curvecheck.core.words import join, names, quote, suggestion
+from curvecheck.tables.frames import Frame, column_name
+from curvecheck.tables.matching import check_same_length, check_same_names
+from curvecheck.tables.table import Layout
+
+
+def choose_layout(
+    frame: Frame,
+    *,
+    columns: Sequence[Name] | None = None,
+    by: Any = None,
+    id: Any = None,
+    read_text: bool = False,
+    argument: str = "data",
+) -> Layout:
+    """Sort columns into numbers, categories (with ``read_text``) and those set aside."""
+    by_name, id_name = _named_column(frame, by, "by"), _named_column(frame, id, "id")
+    wanted = frame.cells.columns.tolist() if columns is None else _chosen(frame, columns)
+    keep_all = columns is not None or not frame.has_names
+    dtypes = dict(zip(frame.cells.columns.tolist(), frame.cells.dtypes, strict=True))
+    numbers, categories, set_aside = [], [], {}
+    for name in wanted:
+        if name in (by_name, id_name):
+            continue
+        kind = "numbers" if dtypes[name].kind == "f" else frame.kind(name)
+        if read_text and (kind == "text" or (keep_all and kind == "free text")):
+            categories.append(name)
+        elif keep_all or kind == "numbers":
+            numbers.append(name)
+        else:
+            set_aside[name] = str(kind)
+    if not numbers and not categories:
+        reasons = join(f"{quote(name)} is {kind}" for name, kind in set_aside.items())
+        raise ValueError(f"{argument} has no column of numbers to use{reasons and ': '}{reasons}.")
+    return Layout(
+        numbers=tuple(numbers),
+        categories=tuple(categories),
+        set_aside=set_aside,
+        by=by_name,
+        id=id_name,
+        has_names=frame.has_names,
+        chosen=columns is not None,
+    )
+
+
+def follow_layout(
+    frame: Frame, layout: Layout, arguments: tuple[str, str], *, by: Any = None, id: Any = None
+) -> tuple[Frame, Layout]:
+    """``frame`` under the column names of ``layout``, or an error that lists the mismatch.
+
+    ``arguments`` names the table that the layout came from, then this one.
+    """
+    used = [*layout.numbers, *layout.categories]
+    by_name = layout.by if by is None else _named_column(frame, by, "by")
+    id_name = layout.id if id is None else _named_column(frame, id, "id")
+    roles = [name for name in (by_name, id_name, layout.by, layout.id) if name is not None]
+    own = frame.cells.columns.tolist()
+    if frame.has_names != layout.has_names:
+        spare = [name for name in own if isinstance(name, str) and name in roles]
+        own = [name for name in own if name not in spare]
+        if not layout.has_names:
+            own = [name for name in own if len(own) == len(used) or frame.kind(name) == "numbers"]
+        if layout.has_names or not layout.chosen:
+            check_same_length((arguments[0], len(used)), (arguments[1], len(own)), "columns")
+        renamed = dict(zip(own, used if layout.has_names else range(len(own)), strict=True))
+        frame = replace(frame, cells=frame.cells.rename(columns=renamed))
+        own = frame.cells.columns.tolist()
+    known = {*used, *roles, *layout.set_aside}
+    extra = {name: frame.kind(name) for name in own if name not in known}
+    if layout.chosen:
+        extra = {}
+    unexpected = [name for name, kind in extra.items() if kind == "numbers"]
+    present = [name for name in used if name in own]
+    check_same_names(used, [*present, *unexpected], arguments, "columns")
+    by_name, id_name = (name if name in own else None for name in (by_name, id_name))
+    return frame, replace(layout, set_aside={**layout.set_aside, **extra}, by=by_name, id=id_name)
+
+
+def _named_column(frame: Frame, given: Any, argument: str) -> Name | None:
+    if given is None or not np.isscalar(given):
+        return None
+    name = column_name(given)
+    if name not in frame.cells.columns:
+        known = frame.cells.columns
+        raise ValueError(f"{argument}={quote(name)} is not a column. {suggestion(name, known)}")
+    return name
+
+
+def _chosen(frame: Frame, columns: Iterable[Name]) -> list[Name]:
+    wanted = [column_name(name) for name in ([columns] if np.isscalar(columns) else columns)]
+    for name in wanted:
+        _named_column(frame, name, "columns")
+    if len(set(wanted)) < len(wanted):
+        repeated = {name: None for name in wanted if wanted.count(name) > 1}
+        raise ValueError(f"columns= lists {names(repeated)} more than once.")
+    return wanted

@@ -1,0 +1,149 @@
+"""The door itself: from whatever the user passed to a checked ``Table``."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from curvecheck.core.options import check_choice
+from curvecheck.core.types import Array, Name, NanPolicy, TableLike
+from curvecheck.core.words import count, quote
+from curvecheck.tables.columns import as_levels, as_numbers
+from curvecheck.tables.frames import Frame, as_frame
+from curvecheck.tables.groups import as_groups, per_row
+from curvecheck.tables.layout import choose_layout, follow_layout
+from curvecheck.tables.table import Layout, Table
+
+
+def read_table(
+    data: TableLike,
+    *,
+    columns: Sequence[Name] | None = None,
+    by: Any = None,
+    id: Any = None,
+    nan_policy: NanPolicy = "raise",
+    argument: str = "data",
+) -> Table:
+    """A table of finite numbers with at least one row."""
+    table = read_cells(data, columns=columns, by=by, id=id, argument=argument)
+    return require_finite(table, nan_policy, argument)
+
+
+def read_cells(
+    data: TableLike,
+    *,
+    columns: Sequence[Name] | None = None,
+    by: Any = None,
+    id: Any = None,
+    read_text: bool = False,
+    argument: str = "data",
+) -> Table:
+    """A table that keeps every row, missing and infinite cells included."""
+    frame = _frame_with_rows(data, argument)
+    by, id = coordinate(data, by), coordinate(data, id)
+    layout = choose_layout(
+        frame, columns=columns, by=by, id=id, read_text=read_text, argument=argument
+    )
+    return extract(frame, layout, by=by, id=id, argument=argument)
+
+
+def read_following(
+    data: TableLike, layout: Layout, arguments: tuple[str, str], *, by: Any = None, id: Any = None
+) -> Table:
+    """Like ``read_cells``, with the columns that ``layout`` chose for another table."""
+    frame = _frame_with_rows(data, arguments[1])
+    by, id = coordinate(data, by), coordinate(data, id)
+    frame, layout = follow_layout(frame, layout, arguments, by=by, id=id)
+    return extract(frame, layout, by=by, id=id, argument=arguments[1])
+
+
+def extract(
+    frame: Frame, layout: Layout, *, by: Any = None, id: Any = None, argument: str = "data"
+) -> Table:
+    """Take the layout's columns. ``by`` and ``id`` count only where the layout names no column."""
+
+    def per_row_values(name: Name | None, given: Any, option: Literal["by", "id"]) -> Any:
+        if name is not None:
+            return frame.cells[name]
+        if given is None:
+            return None
+        return per_row(given, frame.cells.index, frame.has_labels, option)
+
+    ids, groups = per_row_values(layout.id, id, "id"), per_row_values(layout.by, by, "by")
+    labels = frame.cells.index if ids is None else pd.Index(ids)
+    return Table(
+        values=_matrix(frame.cells, layout.numbers, labels, argument),
+        labels=labels,
+        layout=layout,
+        has_labels=frame.has_labels or ids is not None,
+        groups=None if groups is None else as_groups(groups),
+        categories={name: as_levels(frame.cells[name]) for name in layout.categories},
+    )
+
+
+def require_finite(
+    table: Table, nan_policy: NanPolicy, argument: str = "data", *, is_chunk: bool = False
+) -> Table:
+    """Refuse infinity; refuse or omit the rows with a missing cell or group."""
+    check_choice("nan_policy", nan_policy, ("raise", "omit"))
+    ungrouped = np.False_ if table.groups is None else table.groups.codes < 0
+    if not ungrouped.any() and np.isfinite(table.values).all():
+        return table
+    if (infinite := np.isinf(table.values)).any():
+        cell = _first_cell(table, infinite)
+        raise ValueError(f"{argument} is infinite at {cell}. Correct the cell or drop the row.")
+    missing = np.isnan(table.values)
+    incomplete = np.asarray(missing.any(axis=1) | ungrouped)
+    if nan_policy == "raise":
+        what = (
+            f"a missing value at {_first_cell(table, missing)}"
+            if missing.any()
+            else f"no group label at row {quote(table.labels[incomplete.argmax()])}"
+        )
+        raise ValueError(
+            f"{argument} has {what} ({count(int(incomplete.sum()), 'incomplete row')} in all). "
+            'Fill it in, or pass nan_policy="omit" to leave such rows out.'
+        )
+    if incomplete.all() and not is_chunk:
+        worst = table.columns[missing.sum(axis=0).argmax()]
+        raise ValueError(
+            f"Every row of {argument} has a missing value, most often in column {quote(worst)}. "
+            "Leave that column out with columns=."
+        )
+    kept = table.take(~incomplete)
+    groups = None if kept.groups is None else kept.groups.remove_unused_categories()
+    return replace(kept, groups=groups, n_omitted=int(incomplete.sum()))
+
+
+def _frame_with_rows(data: TableLike, argument: str) -> Frame:
+    frame = as_frame(data, argument)
+    if not len(frame.cells):
+        raise ValueError(f"{argument} has no rows.")
+    return frame
+
+
+def coordinate(data: TableLike, given: Any) -> Any:
+    """An xarray coordinate or the index of a DataFrame can serve as ``by`` or ``id``."""
+    if not isinstance(given, str):
+        return given
+    if isinstance(data, xr.DataArray | xr.Dataset) and given in data.coords:
+        return data.coords[given].values
+    if isinstance(data, pd.DataFrame) and given in data.index.names and given not in data.columns:
+        return data.index.get_level_values(given)
+    return given
+
+
+def _matrix(cells: pd.DataFrame, columns: Sequence[Name], labels: pd.Index, argument: str) -> Array:
+    if list(columns) != cells.columns.tolist():
+        cells = cells[list(columns)]
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in cells.dtypes):
+        return np.asarray(cells.to_numpy(np.float64))
+    return np.stack([as_numbers(cells[name], labels, argument) for name in columns]).T
+
+
+def _first_cell(table: Table, marked: Array) -> str:
+    row, column = np.unravel_index(marked.argmax(), marked.shape)
+    return f"row {quote(table.labels[row])}, column {quote(table.columns[column])}"

@@ -1,0 +1,8 @@
+from curvecheck.cli.main import main
+
+
+def test_demo_prints_findings_and_saves_a_figure(tmp_path, capsys):
+    assert main(["demo", "--out", str(tmp_path)]) == 0
+    printed = capsys.readouterr().out
+    assert printed.count(" holds: ") == 4
+    assert (tmp_path / "curvecheck-demo.png").read_bytes().startswith(b"\x89PNG")

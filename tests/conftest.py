@@ -1,0 +1,55 @@
+import io
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+import curvecheck as cc
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.register_profile(
+    "thorough", settings.get_profile("seeded"), derandomize=False, max_examples=1500
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(20)
+
+
+@pytest.fixture
+def notes():
+    return cc.datasets.banknotes()
+
+
+@pytest.fixture
+def iris():
+    return cc.datasets.iris()
+
+
+@pytest.fixture
+def figure_text():
+    """Render the figure of an Axes, and return all the text on it as it is shown."""
+    from matplotlib.text import Text
+
+    def render(ax):
+        ax.figure.savefig(io.BytesIO(), format="png", dpi=40)
+        return "\n".join(text.get_text().replace(r"\$", "$") for text in ax.figure.findobj(Text))
+
+    return render
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    if "matplotlib.pyplot" in sys.modules:
+        sys.modules["matplotlib.pyplot"].close("all")

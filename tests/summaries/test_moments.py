@@ -1,0 +1,29 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from curvecheck import strategies
+from curvecheck.summaries.moments import Moments
+from curvecheck.summaries.robust import robust_centre_and_spread
+
+
+@given(strategies.tables(max_exponent=0), st.integers(0, 30))
+def test_chunks_merge_to_the_whole(table, cut):
+    values = table.to_numpy()
+    merged = Moments.of(values[:cut]) + Moments.of(values[cut:])
+    np.testing.assert_allclose(merged.mean, values.mean(axis=0), atol=1e-14)
+    np.testing.assert_allclose(merged.covariance, np.atleast_2d(np.cov(values.T)), atol=1e-14)
+
+
+def test_an_offset_costs_no_accuracy(rng):
+    values = rng.integers(0, 100, (500, 3)).astype(float)
+    np.testing.assert_allclose(Moments.of(values + 1e12).covariance, np.cov(values.T), rtol=1e-12)
+
+
+def test_robust_spread_survives_ties_and_outliers(rng):
+    normal = np.append(rng.normal(size=9999), 1e12)
+    mostly_zero = np.where(np.arange(10000) < 7000, 0, normal)
+    _, spread = robust_centre_and_spread(np.c_[normal, mostly_zero, np.ones(10000)])
+    assert abs(spread[0] - 1) < 0.05
+    assert 0 < spread[1] < 1
+    assert spread[2] == 0

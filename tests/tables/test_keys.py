@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+
+from curvecheck.tables.keys import canonical_order
+
+
+@pytest.mark.parametrize("d", [1, 2, 5])
+@pytest.mark.parametrize("decimals", [0, 6])
+def test_order_ignores_row_order_column_order_and_units(rng, d, decimals):
+    values = rng.normal(size=(60, d)).round(decimals)
+    columns = rng.permutation(d)
+    other = values[rng.permutation(60)][:, columns] * 1000 + 7
+    np.testing.assert_array_equal(
+        other[canonical_order(other)], values[canonical_order(values)][:, columns] * 1000 + 7
+    )
+
+
+def test_order_is_unrelated_to_the_values(rng):
+    values = rng.normal(size=(5000, 1))
+    assert abs(np.corrcoef(values[canonical_order(values), 0], np.arange(5000))[0, 1]) < 0.05

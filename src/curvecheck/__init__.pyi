@@ -11,5 +11,13 @@ from .properties.sandwich import SandwichCheck as SandwichCheck
 from .properties.sandwich import check_sandwich as check_sandwich
 from .properties.variance import check_variance as check_variance
 from .properties.variance import curve_variance as curve_variance
+from .significance.covariances import CovarianceResult as CovarianceResult
+from .significance.covariances import covariance_test as covariance_test
+from .significance.effect import Effect as Effect
 from .significance.known_variance import ZTestResult as ZTestResult
 from .significance.known_variance import z_test as z_test
+from .significance.means import compare as compare
+from .significance.means import mean_test as mean_test
+from .significance.normality import NormalityResult as NormalityResult
+from .significance.normality import normality_test as normality_test
+from .significance.result import MeanTestResult as MeanTestResult

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
 import curvecheck as cc
+from curvecheck.curves.basis import on_even_grid
 
 
 def test_worked_values():
@@ -161,3 +162,10 @@ def test_many_distances_are_symmetric(rng):
     distances = cc.squared_curve_distances(cc.andrews_curves(rows)).values
     assert (distances == distances.T).all()
     assert_allclose(distances, np.pi * cdist(rows, rows, "sqeuclidean"), rtol=1e-10)
+
+
+@pytest.mark.parametrize("d", [1, 2, 7, 40])
+def test_the_fft_route_gives_the_same_curves(rng, d):
+    rows = rng.normal(size=(3, d))
+    curves = cc.andrews_curves(rows)
+    assert_allclose(on_even_grid(rows, curves.sizes["t"]), curves, atol=1e-12)

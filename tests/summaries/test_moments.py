@@ -1,10 +1,12 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 from curvecheck import strategies
 from curvecheck.summaries.moments import Moments
 from curvecheck.summaries.robust import robust_centre_and_spread
+from curvecheck.summaries.shape import Shape
 
 
 @given(strategies.tables(max_exponent=0), st.integers(0, 30))
@@ -27,3 +29,10 @@ def test_robust_spread_survives_ties_and_outliers(rng):
     assert abs(spread[0] - 1) < 0.05
     assert 0 < spread[1] < 1
     assert spread[2] == 0
+
+
+def test_skew_and_steps_merge_in_order(rng):
+    values = rng.lognormal(size=(90, 3))
+    merged = Shape.of(values[:1]) + Shape.of(values[1:40]) + Shape.of(values[40:])
+    np.testing.assert_allclose(merged.skewness, stats.skew(values))
+    np.testing.assert_allclose(merged.steps, (np.diff(values, axis=0) ** 2).sum(axis=0))

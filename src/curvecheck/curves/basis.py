@@ -68,3 +68,15 @@ def _evaluate(basis: Callable[[Array, int], Any], t: Array, d: int) -> Array:
             f"got shape {matrix.shape}."
         )
     return matrix
+
+
+def on_even_grid(rows: Array, n_points: int) -> Array:
+    """``rows @ basis_matrix(grid(d, n_points=n_points), d)`` by FFT, for thousands of columns."""
+    d, intervals = rows.shape[-1], n_points - 1
+    spectrum = np.zeros((*rows.shape[:-1], d // 2 + 1), complex)
+    spectrum[..., 0] = rows[..., 0] * np.sqrt(2)
+    spectrum[..., 1:] -= 1j * rows[..., 1::2]
+    spectrum[..., 1 : (d + 1) // 2] += rows[..., 2::2]
+    spectrum[..., 1::2] *= -1  # the grid starts at −π
+    values = np.fft.irfft(spectrum, intervals) * (intervals / 2)
+    return np.concatenate([values, values[..., :1]], axis=-1)

@@ -61,7 +61,7 @@ def two_panels(ax: Axes | None, widths: tuple[float, float] = (3, 2)) -> tuple[A
 
 
 def title(ax: Axes, text: str) -> None:
-    lines = textwrap.fill(text, max(20, int(13 * _inches(ax))))
+    lines = textwrap.fill(text.replace(" = ", "\xa0=\xa0"), max(20, int(13 * _inches(ax))))
     ax.set_title(literal(lines), loc="left", fontsize="medium")
 
 

@@ -126,7 +126,7 @@ def z_test(
     if len(t) == 1:
         law, at = TubeLaw(Path(t, length=0, rank=1, closeness=1)), float(t[0])
         critical = law.critical(alpha)
-        curves = band_curves(t, contrast, law, critical)
+        curves = band_curves(t, *contrast.along(t), law, critical)
         pvalue = curves["pvalue"].item()
         return ZTestResult(
             statistic=curves["statistic"].item(),
@@ -148,6 +148,6 @@ def z_test(
         t=found.peak_t,
         critical_value=found.critical,
         regions=found.regions,
-        curves=band_curves(t, contrast, law, found.critical),
+        curves=band_curves(t, *contrast.along(t), law, found.critical),
         **common,
     )

@@ -28,7 +28,7 @@ def covariance_root(cov: Array) -> Array:
     spread = np.sqrt(np.diag(cov))
     safe = np.where(spread > 0, spread, 1)
     variances, axes = np.linalg.eigh(cov / safe / safe[:, None])
-    kept = variances > 1e-14 * variances[-1]
+    kept = variances > 1e-13 * variances[-1]
     return np.asarray((axes[:, kept] * np.sqrt(variances[kept])).T * spread)
 
 
@@ -38,8 +38,9 @@ def trace_path(root: Array) -> Path:
     When one column dwarfs the rest, the vector swings through half a turn within a sliver of t,
     which a fixed grid or a quadrature misses.
     """
-    d = root.shape[1]
-    t = grid(d)
+    t = grid(root.shape[1])
+    if len(root) < 2:
+        return Path(t, length=0, rank=1, closeness=1)
     directions = _directions(root, t)
     for _ in range(_MOST_HALVINGS):
         chords = np.linalg.norm(np.diff(directions, axis=1), axis=0)

@@ -10,7 +10,8 @@ from curvecheck.core.types import Array
 from curvecheck.core.words import join
 from curvecheck.curves.basis import basis_matrix
 from curvecheck.curves.search import refine_peaks, regions_above
-from curvecheck.significance.tube import CurveLaw
+from curvecheck.significance.laws import CurveLaw
+from curvecheck.significance.statistics import ratio
 
 Regions = list[tuple[float, float]]
 
@@ -40,12 +41,6 @@ class Scan:
     regions: Regions
 
 
-def ratio(difference: Array, error: Array) -> Array:
-    """No difference is a ratio of zero, even where the error is zero too."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(difference == 0, 0, difference / error)
-
-
 def scan(size: Callable[[Array], Array], t: Array, law: CurveLaw, alpha: float) -> Scan:
     """Search continuous t, starting from a grid ``t`` that resolves the statistic's peaks."""
     t = np.union1d(t, refine_peaks(size, t, size(t), rounds=5))
@@ -60,27 +55,31 @@ def scan(size: Callable[[Array], Array], t: Array, law: CurveLaw, alpha: float) 
     )
 
 
-def statistic_curves(t: Array, statistic: Array, size: Array, law: CurveLaw) -> xr.Dataset:
+def statistic_curves(
+    t: Array, statistic: Array, size: Array, law: CurveLaw, **band: Array
+) -> xr.Dataset:
     curves = {
         "statistic": statistic,
         "pvalue": law.pointwise(size),
         "pvalue_adjusted": law.adjusted(size),
+        **band,
     }
     return xr.Dataset({name: ("t", values) for name, values in curves.items()}, {"t": t})
 
 
-def band_curves(t: Array, contrast: Contrast, law: CurveLaw, critical: float) -> xr.Dataset:
-    difference, error = contrast.along(t)
+def band_curves(
+    t: Array, difference: Array, error: Array, law: CurveLaw, critical: float
+) -> xr.Dataset:
     statistic = ratio(difference, error)
-    return statistic_curves(t, statistic, np.abs(statistic), law).assign(
-        difference=("t", difference),
-        lower=("t", difference - critical * error),
-        upper=("t", difference + critical * error),
-    )
+    margin = critical * error if np.isfinite(critical) else np.full(len(t), np.inf)
+    band = {"difference": difference, "lower": difference - margin, "upper": difference + margin}
+    return statistic_curves(t, statistic, np.abs(statistic), law, **band)
 
 
 def describe_regions(regions: Regions) -> str:
     if regions == [(-np.pi, np.pi)]:
         return "at every t"
+    if len(regions) == 1 and 0 < regions[0][0] - regions[0][1] < np.pi:
+        return f"at every t except from {regions[0][1]:.2f} to {regions[0][0]:.2f}"
     stretches = (f"{a:.2f} to {b:.2f}" + (" (through ±π)" if a > b else "") for a, b in regions)
     return f"for t from {join(stretches, most=4)}"

@@ -1,30 +1,17 @@
 """The tube formula: the chance that a statistic exceeds a level anywhere along the curve."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 from scipy import special
 
 from curvecheck.core.types import Array
+from curvecheck.significance.laws import CurveLaw
 from curvecheck.significance.path import Path
 
 
-class CurveLaw(Protocol):
-    """The null distribution of a curve of statistics, each a size like \\|z\\|, \\|t\\| or √F."""
-
-    def pointwise(self, size: Array) -> Array:
-        """P(statistic ≥ size) at one t chosen beforehand."""
-
-    def adjusted(self, size: Array) -> Array:
-        """P(statistic ≥ size somewhere along the curve)."""
-
-    def critical(self, alpha: float) -> float:
-        """The size above which the adjusted p-value is at most alpha."""
-
-
 @dataclass(frozen=True)
-class TubeLaw:
+class TubeLaw(CurveLaw):
     """For a z, t or √F process along a path.
 
     ``df`` is the degrees of freedom of the variance (infinite if it is known), and ``contrasts``
@@ -49,14 +36,6 @@ class TubeLaw:
         bound = np.minimum(tube, self._sphere(size))
         return np.asarray(np.clip(bound, pointwise, 1))
 
-    def critical(self, alpha: float) -> float:
-        low, high = 0.0, 1e6
-        for _ in range(9):
-            trial = np.linspace(low, high, 257)
-            first = max(1, int((self.adjusted(trial) <= alpha).argmax()) or 256)
-            low, high = trial[first - 1], trial[first]
-        return float(high)
-
     def _upcrossings(self, size: Array) -> Array:
         """Expected upcrossings of ``size`` for each unit of length (Kac-Rice)."""
         q, df = self.contrasts, self.df
@@ -75,13 +54,13 @@ class TubeLaw:
         return hotelling_tail(np.square(size), self.path.rank, self.df)
 
 
-def f_tail(ratio: Array | float, df1: float, df2: float) -> Array:
-    if np.isinf(df2):
+def f_tail(ratio: Array | float, df1: float, df2: Array | float) -> Array:
+    if np.isinf(df2).all():
         return np.asarray(special.chdtrc(df1, ratio * df1))
     return np.asarray(special.fdtrc(df1, df2, ratio))
 
 
-def hotelling_tail(t_squared: Array | float, rank: int, df: float) -> Array:
+def hotelling_tail(t_squared: Array | float, rank: int, df: Array | float) -> Array:
     """P(T² ≥ t_squared) for a covariance with ``df`` degrees of freedom."""
-    shrink = 1 if np.isinf(df) else (df - rank + 1) / df
+    shrink = 1 - (rank - 1) / df
     return f_tail(t_squared * shrink / rank, rank, df - rank + 1)

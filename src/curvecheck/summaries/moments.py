@@ -11,7 +11,10 @@ from curvecheck.core.types import Array
 
 @dataclass(frozen=True)
 class Moments:
-    """A row count, the mean, and the sums of products of deviations from it."""
+    """A row count, the mean, and the sums of products of deviations from it.
+
+    For a very wide table ``scatter`` can be just the diagonal, as a vector.
+    """
 
     n: int
     mean: Array
@@ -30,8 +33,13 @@ class Moments:
         if not self.n or not other.n:
             return other if other.n else self
         n, gap = self.n + other.n, other.mean - self.mean
-        between = np.outer(gap, gap) * (self.n * other.n / n)
+        products = np.outer(gap, gap) if self.scatter.ndim == 2 else gap**2
+        between = products * (self.n * other.n / n)
         return Moments(n, self.mean + gap * (other.n / n), self.scatter + other.scatter + between)
+
+    @property
+    def squares(self) -> Array:
+        return np.diag(self.scatter) if self.scatter.ndim == 2 else self.scatter
 
     @property
     def covariance(self) -> Array:

@@ -1,0 +1,169 @@
+"""Tests of means that invert no covariance, for groups with too few rows for their columns.
+
+The statistic is a sum over columns of squared standardised differences. Its null distribution
+comes from reweighting rows, so each resample is one matrix product.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvecheck.core.blocks import row_blocks
+from curvecheck.core.types import Array
+from curvecheck.curves.basis import grid, on_even_grid
+from curvecheck.curves.search import regions_above
+from curvecheck.significance.draws import (
+    Draws,
+    relabellings,
+    resampled_pvalue,
+    rotations,
+    sign_flips,
+)
+from curvecheck.significance.laws import ResampledLaw, extremes
+from curvecheck.significance.samples import Samples
+from curvecheck.significance.scan import band_curves, statistic_curves
+from curvecheck.significance.settings import Band, Evidence, Settings
+from curvecheck.significance.statistics import difference
+
+# Fewer rows have under 128 sign patterns, too coarse for a test at 5% or 1%.
+_LEAST_ROWS_TO_FLIP = 8
+
+
+@dataclass(frozen=True)
+class _Design:
+    """``weights`` turns draws into contrasts (B, g, m) of the m ``rows``, shaped (m, c, d)."""
+
+    name: str
+    rows: Array
+    draws: Draws
+    weights: Callable[[Array], Array]
+    observed: Array
+    df_ratio: float
+    leaves_own_row_out: bool = False
+
+
+def few_rows_test(samples: Samples, settings: Settings, with_band: bool) -> Evidence:
+    shuffles = settings.equal_cov and len(samples.sizes) > 1
+    design = _shuffled(samples, settings) if shuffles else _flipped(samples, settings)
+    m = len(design.rows)
+    scaled = _scaled(design).reshape(m, -1)
+    gram = m * scaled @ scaled.T
+    if design.leaves_own_row_out:
+        np.fill_diagonal(gram, 0)
+
+    def total(weights: Array) -> Array:
+        flat = weights.reshape(-1, m)
+        return np.asarray(((flat @ gram) * flat).reshape(len(weights), -1).sum(axis=1))
+
+    d = len(samples.columns)
+    t = grid(d)
+    curves = on_even_grid(design.rows, len(t)) if with_band else design.rows[..., :0]
+    totals = (curves**2).sum(axis=(0, 1))
+    shares = (curves / np.sqrt(np.where(totals > 0, totals, 1))).reshape(m, -1)
+
+    def explained(weights: Array) -> Array:
+        """The share of the rows' sum of squares that the contrasts explain, at each t."""
+        sums = (weights.reshape(-1, m) @ shares).reshape(len(weights), -1, len(t))
+        return np.asarray(np.einsum("bct,bct->bt", sums, sums))
+
+    def size(share: Array) -> Array:
+        return np.asarray(np.sqrt(design.df_ratio * share / np.maximum(1 - share, 1e-15)))
+
+    def measure(batch: Array, rng: np.random.Generator) -> tuple[Array, list[Array]]:
+        weights = design.weights(batch)
+        parts = row_blocks(len(weights), shares.shape[1] * weights.shape[1]) if with_band else []
+        return total(weights), [size(extremes(explained(weights[part]), rng)) for part in parts]
+
+    null, peaks = zip(
+        *design.draws.map(measure, 4 * m * len(samples.sizes), settings.rng), strict=True
+    )
+    observed = design.weights(design.observed[None])
+    statistic = float(total(observed)[0])
+    band = None
+    if with_band:
+        law = ResampledLaw.of([part for parts in peaks for part in parts])
+        residual = totals * np.maximum(1 - explained(observed)[0], 0)
+        band = _band(samples, settings, design, t, size(explained(observed)[0]), residual, law)
+    return Evidence(
+        statistic=statistic,
+        pvalue=float(resampled_pvalue(np.sort(np.concatenate(null)), statistic)),
+        method=f"sum of squared standardised differences, by {design.draws.describe(design.name)}",
+        n_resamples=design.draws.count,
+        band=band,
+    )
+
+
+def _shuffled(samples: Samples, settings: Settings) -> _Design:
+    sizes, groups = samples.sizes, np.arange(len(samples.sizes))
+    return _Design(
+        name="permutation",
+        rows=np.concatenate(samples.all_rows)[:, None],
+        draws=relabellings(sizes.tolist(), settings.n_resamples, settings.rng),
+        weights=lambda labels: (labels[:, None] == groups[:, None]) / np.sqrt(sizes)[:, None],
+        observed=np.repeat(groups, sizes),
+        df_ratio=samples.residual_df / (len(sizes) - 1),
+    )
+
+
+def _flipped(samples: Samples, settings: Settings) -> _Design:
+    """Scheffé's (1943) rows: as many as the smallest group has, with the mean difference as
+    their mean, and independent whatever the groups' covariances."""
+    sizes, m = samples.sizes, int(samples.sizes.min())
+    rows = np.stack(
+        [
+            mean + np.sqrt(m / len(group)) * (group[:m] - group[:m].mean(axis=0))
+            for mean, group in zip(samples.means, samples.all_rows, strict=True)
+        ],
+        axis=1,
+    )
+    if len(sizes) <= 2:
+        rows = difference(rows)[:, None]
+    else:
+        rows = (rows - (sizes @ rows)[:, None] / sizes.sum()) * np.sqrt(sizes)[:, None]
+    flips = m >= _LEAST_ROWS_TO_FLIP
+    count = settings.n_resamples
+    return _Design(
+        name="permutation of signs" if flips else "random rotation",
+        rows=rows,
+        draws=sign_flips(m, count, settings.rng) if flips else rotations(m, count),
+        weights=lambda signs: signs[:, None] / np.sqrt(m),
+        observed=np.ones(m),
+        df_ratio=m - 1,
+        leaves_own_row_out=flips,
+    )
+
+
+def _scaled(design: _Design) -> Array:
+    """Columns over their root sum of squares, which no draw changes.
+
+    Under skew a row's share of that sum is tied to its sign, which biases every column the same
+    way. So, for sign flips, each row is scaled by the other rows' squares.
+    """
+    own = (design.rows**2).sum(axis=1, keepdims=True)
+    total = own.sum(axis=0)
+    total = np.where(total > 1e-24, total, 1)
+    divisor = np.maximum(total - own, 1e-3 * total) if design.leaves_own_row_out else total
+    return np.asarray(design.rows * np.sqrt(total) / divisor)
+
+
+def _band(
+    samples: Samples,
+    settings: Settings,
+    design: _Design,
+    t: Array,
+    size: Array,
+    residual: Array,
+    law: ResampledLaw,
+) -> Band:
+    critical = law.critical(settings.alpha)
+    if len(samples.sizes) > 2:
+        curves = statistic_curves(t, size**2, size, law)
+    else:
+        weight = (1 / samples.sizes).sum() if design.name == "permutation" else 1 / len(design.rows)
+        error = np.sqrt(residual / design.df_ratio * weight)
+        curves = band_curves(
+            t, on_even_grid(difference(samples.means), len(t)), error, law, critical
+        )
+    regions = regions_above(lambda at: np.interp(at, t, size), t, size, critical)
+    return Band(curves, regions, critical, design.name)

@@ -1,0 +1,86 @@
+"""The directions in which rows vary within their groups, and what happens in the others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from curvecheck.core.types import Array
+from curvecheck.significance.samples import Samples
+
+_FLAT = 1e-11
+
+
+@dataclass(frozen=True)
+class Space:
+    """``rows @ whiten`` has the identity as its pooled covariance; ``@ restore`` undoes it."""
+
+    whiten: Array
+    restore: Array
+    correlation_energy: float
+    """An estimate of the sum of all squared correlations within groups, diagonal included."""
+    redundant: Array
+    """Columns that the others determine."""
+    separating: Array
+    """Columns of a combination that is constant within each group and differs between them."""
+    separation_pvalue: float
+
+    @property
+    def rank(self) -> int:
+        return len(self.restore)
+
+
+def find_space(samples: Samples) -> Space:
+    spread = np.sqrt(samples.pooled_variances)
+    is_flat = spread == 0
+    spread = np.where(is_flat, 1, spread)
+    variances, axes = _eigen(samples, spread)
+    kept = variances > _FLAT * max(variances.max(), 1)
+    axes, roots = axes[:, kept], np.sqrt(variances[kept])
+    scaled_means = samples.means / spread
+    # Signs are arbitrary, and must not depend on the columns' order.
+    axes = axes * np.where(scaled_means[0] @ axes < 0, -1, 1)
+    if kept.sum() < samples.residual_df:
+        redundant = (axes**2).sum(axis=1) < 1 - 1e-9
+        unexplained = scaled_means - scaled_means @ axes @ axes.T
+    else:  # With so few rows, some combination is flat by necessity. Only single columns count.
+        redundant, unexplained = is_flat, scaled_means * is_flat
+    noise = 1e-5 * max(1, np.abs(scaled_means).max())
+    separating = np.abs(unexplained).max(axis=0) > np.where(is_flat, 1e-9, noise)
+    varying = int((~is_flat).sum())
+    return Space(
+        whiten=axes / roots / spread[:, None],
+        restore=(axes * roots).T * spread,
+        correlation_energy=max(
+            varying, (variances**2).sum() - varying * (varying - 1) / samples.residual_df
+        ),
+        redundant=redundant,
+        separating=separating,
+        separation_pvalue=_chance_of(unexplained[:, separating], samples),
+    )
+
+
+def _eigen(samples: Samples, spread: Array) -> tuple[Array, Array]:
+    """Of the pooled correlations; from the rows themselves when there are fewer of those."""
+    if samples.is_wide:
+        pairs = zip(samples.all_rows, samples.means, strict=True)
+        residuals = np.concatenate([rows - mean for rows, mean in pairs])
+        _, singular, axes = np.linalg.svd(residuals / spread, full_matrices=False)
+        return singular**2 / samples.residual_df, axes.T
+    variances, axes = np.linalg.eigh(samples.pooled / np.outer(spread, spread))
+    return variances, axes
+
+
+def _chance_of(levels: Array, samples: Samples) -> float:
+    """A bound on the chance that shuffled labels (or signs) leave some column so cleanly split."""
+    if not levels.size:
+        return 1.0
+    sizes, n = samples.sizes, samples.sizes.sum()
+    if len(sizes) == 1:
+        log_chance = (1 - n) * np.log(2)
+    else:
+        blocks = np.unique(levels.round(6) + 0.0, axis=0, return_inverse=True)[1].ravel()
+        merged = np.bincount(blocks, sizes)
+        arrangements = gammaln(len(sizes) + 1) - gammaln(np.bincount(blocks) + 1).sum()
+        log_chance = arrangements + gammaln(merged + 1).sum() - gammaln(n + 1)
+    return float(min(1, len(samples.columns) * np.exp(log_chance)))

@@ -4,6 +4,12 @@ from .curves.distances import squared_curve_distances as squared_curve_distances
 from .curves.plot import plot_curves as plot_curves
 from .outliers.chi2 import Chi2Result as Chi2Result
 from .outliers.chi2 import chi2_test as chi2_test
+from .outliers.find import find_outliers as find_outliers
+from .outliers.result import OutlierResult as OutlierResult
+from .outliers.result import Subgroup as Subgroup
+from .outliers.robust_covariance import RobustCovariance as RobustCovariance
+from .outliers.robust_covariance import robust_covariance as robust_covariance
+from .outliers.screen import Screen as Screen
 from .properties.distance import check_distance_preservation as check_distance_preservation
 from .properties.mean import check_mean_identity as check_mean_identity
 from .properties.result import PropertyCheck as PropertyCheck

@@ -12,8 +12,8 @@ from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.core.words import join, quote
 from curvecheck.curves.basis import Basis, basis_matrix, grid
 from curvecheck.curves.scaling import Scaling, learn_scaling
-from curvecheck.tables.lazy import LazyTable, is_lazy, read_lazy
-from curvecheck.tables.read import read_cells, read_following, read_table, require_finite
+from curvecheck.tables.chunks import Source, read_source
+from curvecheck.tables.lazy import LazyTable
 from curvecheck.tables.table import Table
 
 
@@ -107,21 +107,19 @@ def _read(
     by: Any,
     id: Any,
     nan_policy: NanPolicy,
-) -> tuple[Table | LazyTable, Table | LazyTable]:
+) -> tuple[Source, Source]:
     """The rows to draw, and the rows to learn from."""
-    options: dict[str, Any] = {"columns": columns, "by": by, "id": id, "nan_policy": nan_policy}
     if reference is None:
-        table = read_lazy(data, **options) if is_lazy(data) else read_table(data, **options)
+        table = read_source(data, columns=columns, by=by, id=id, nan_policy=nan_policy)
         return table, table
     # The reference need not have the group or label column.
     held = getattr(reference, "column_names", getattr(reference, "columns", ()))
-    roles = {k: v if np.isscalar(v) and v in held else None for k, v in (("by", by), ("id", id))}
-    source = read_cells(reference, columns=columns, argument="reference", **roles)  # type: ignore[arg-type]
-    source = require_finite(source, nan_policy, "reference")
-    if is_lazy(data):
-        return read_lazy(data, **options, following=source.layout), source
-    table = read_following(data, source.layout, ("reference", "data"), by=by, id=id)
-    return require_finite(table, nan_policy), source
+    roles: Any = {k: v for k, v in (("by", by), ("id", id)) if np.isscalar(v) and v in held}
+    source = read_source(
+        reference, columns=columns, nan_policy=nan_policy, argument="reference", **roles
+    )
+    following = "reference", source.layout
+    return read_source(data, following=following, by=by, id=id, nan_policy=nan_policy), source
 
 
 def _record(table: Table, scaling: Scaling) -> dict[str, Any]:

@@ -19,10 +19,11 @@ from curvecheck.curves.basis import basis_matrix, grid, variance_along
 from curvecheck.drawing import style
 from curvecheck.significance.box_m import box_chi2
 from curvecheck.significance.draws import resampled_pvalue
-from curvecheck.significance.gather import gather, read_source
+from curvecheck.significance.gather import gather
 from curvecheck.significance.resampled_moments import permuting
 from curvecheck.significance.samples import Samples
 from curvecheck.significance.space import Space, find_space
+from curvecheck.tables.chunks import read_source
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

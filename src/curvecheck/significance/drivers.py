@@ -8,6 +8,7 @@ from curvecheck.core.types import Array
 from curvecheck.significance.multivariate import Multivariate
 from curvecheck.significance.routes import Outcome
 from curvecheck.significance.samples import Samples
+from curvecheck.significance.settings import Settings
 from curvecheck.significance.statistics import (
     Univariate,
     difference,
@@ -20,16 +21,18 @@ from curvecheck.significance.tube import f_tail
 
 
 def column_drivers(
-    samples: Samples, columns: Univariate, outcome: Outcome, alpha: float
+    samples: Samples, columns: Univariate, outcome: Outcome, settings: Settings
 ) -> pd.DataFrame:
     """One row for each column, strongest first; see ``MeanTestResult.drivers``."""
-    k, d = samples.means.shape
+    (k, d), alpha = samples.means.shape, settings.alpha
     table: dict[str, Array] = {}
     family = d * max(1, k * (k - 1) // 2)
     df = columns.df()
     if k > 2:
         table["first"], table["second"], pairs = _widest_pairs(samples, columns)
         df, columns = df if columns.equal_cov else pairs.df(), pairs
+    if outcome.multivariate is None and not settings.equal_cov and np.ptp(samples.sizes):
+        df = np.minimum(df, samples.sizes.min() - 1)  # Welch's are too many this far in the tail
     gap, error = difference(columns.means), np.sqrt(columns.variances.sum(axis=0))
     size, law = np.abs(ratio(gap, error)), outcome.evidence.column_law
     if law is None or k > 2:

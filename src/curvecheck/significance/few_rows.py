@@ -26,7 +26,7 @@ from curvecheck.significance.scan import band_curves, statistic_curves
 from curvecheck.significance.settings import Band, Evidence, Settings
 from curvecheck.significance.statistics import difference
 
-# Fewer rows have under 128 sign patterns, too coarse for a test at 5% or 1%.
+# Fewer rows have under 128 sign patterns. Rotations give finer p-values, but assume normal rows.
 _LEAST_ROWS_TO_FLIP = 8
 
 
@@ -43,9 +43,9 @@ class _Design:
     leaves_own_row_out: bool = False
 
 
-def few_rows_test(samples: Samples, settings: Settings, with_band: bool) -> Evidence:
+def few_rows_test(samples: Samples, settings: Settings, with_band: bool, skewed: bool) -> Evidence:
     shuffles = settings.equal_cov and len(samples.sizes) > 1
-    design = _shuffled(samples, settings) if shuffles else _flipped(samples, settings)
+    design = _shuffled(samples, settings) if shuffles else _flipped(samples, settings, skewed)
     m = len(design.rows)
     scaled = _scaled(design).reshape(m, -1)
     gram = m * scaled @ scaled.T
@@ -106,7 +106,7 @@ def _shuffled(samples: Samples, settings: Settings) -> _Design:
     )
 
 
-def _flipped(samples: Samples, settings: Settings) -> _Design:
+def _flipped(samples: Samples, settings: Settings, skewed: bool) -> _Design:
     """Scheffé's (1943) rows: as many as the smallest group has, with the mean difference as
     their mean, and independent whatever the groups' covariances."""
     sizes, m = samples.sizes, int(samples.sizes.min())
@@ -121,7 +121,7 @@ def _flipped(samples: Samples, settings: Settings) -> _Design:
         rows = difference(rows)[:, None]
     else:
         rows = (rows - (sizes @ rows)[:, None] / sizes.sum()) * np.sqrt(sizes)[:, None]
-    flips = m >= _LEAST_ROWS_TO_FLIP
+    flips = m >= _LEAST_ROWS_TO_FLIP or (skewed and 2.0 ** (m - 1) * settings.alpha >= 1)
     count = settings.n_resamples
     return _Design(
         name="permutation of signs" if flips else "random rotation",
@@ -130,7 +130,7 @@ def _flipped(samples: Samples, settings: Settings) -> _Design:
         weights=lambda signs: signs[:, None] / np.sqrt(m),
         observed=np.ones(m),
         df_ratio=m - 1,
-        leaves_own_row_out=flips,
+        leaves_own_row_out=flips and skewed,
     )
 
 
@@ -138,7 +138,7 @@ def _scaled(design: _Design) -> Array:
     """Columns over their root sum of squares, which no draw changes.
 
     Under skew a row's share of that sum is tied to its sign, which biases every column the same
-    way. So, for sign flips, each row is scaled by the other rows' squares.
+    way. So skewed rows are each scaled by the other rows' squares.
     """
     own = (design.rows**2).sum(axis=1, keepdims=True)
     total = own.sum(axis=0)

@@ -19,18 +19,13 @@ from curvecheck.significance.samples import (
     safe_unit,
     summarise,
 )
+from curvecheck.tables.chunks import Source, map_chunks, read_source
 from curvecheck.tables.groups import as_groups
-from curvecheck.tables.lazy import LazyTable, is_lazy, read_lazy
+from curvecheck.tables.lazy import is_lazy
 from curvecheck.tables.matching import check_same_length, match_rows
 from curvecheck.tables.pairs import read_pair
-from curvecheck.tables.read import read_cells, read_following, read_table, require_finite
+from curvecheck.tables.read import read_cells, require_finite
 from curvecheck.tables.table import Layout, Table
-
-Source = Table | LazyTable
-
-
-def read_source(data: TableLike, **options: Any) -> Source:
-    return read_lazy(data, **options) if is_lazy(data) else read_table(data, **options)
 
 
 def read_two(
@@ -43,10 +38,7 @@ def read_two(
         }
     options: dict[str, Any] = {"id": id, "nan_policy": nan_policy}
     first = read_source(a, columns=columns, argument="a", **options)
-    if is_lazy(b):
-        return {"a": first, "b": read_lazy(b, following=first.layout, argument="b", **options)}
-    second = read_following(b, first.layout, ("a", "b"), id=id)
-    return {"a": first, "b": require_finite(second, nan_policy, "b")}
+    return {"a": first, "b": read_source(b, following=("a", first.layout), argument="b", **options)}
 
 
 def read_differences(
@@ -101,7 +93,7 @@ def gather(
             work: Callable[..., Any] = partial(
                 _summarise, unit=unit, keep=keep, wide=wide, label=label
             )
-            parts += source.map(work) if isinstance(source, LazyTable) else [work(source)]
+            parts += map_chunks(source, work)
         groups = merge_groups((groups for groups, _ in parts), keep)
         if not in_memory and len(sources) == 1 and len(groups) > 1:
             # Chunks saw different groups, so their order and spelling are settled over all.

@@ -17,12 +17,13 @@ from curvecheck.curves.basis import on_even_grid
 from curvecheck.significance import cautions
 from curvecheck.significance.drivers import column_drivers
 from curvecheck.significance.effect import Effect, diagonal_effect, mahalanobis_effect
-from curvecheck.significance.gather import gather, read_differences, read_source, read_two
+from curvecheck.significance.gather import gather, read_differences, read_two
 from curvecheck.significance.result import MeanTestResult
 from curvecheck.significance.routes import Outcome, run_test
 from curvecheck.significance.samples import Samples
 from curvecheck.significance.settings import Settings
 from curvecheck.significance.statistics import Univariate, mean_variances
+from curvecheck.tables.chunks import read_source
 from curvecheck.tables.parameters import read_vector
 
 
@@ -145,7 +146,7 @@ def _report(samples: Samples, left_out: dict[str, Any], settings: Settings) -> M
         band_method=band.method,
         mean_curves=xr.DataArray(on_even_grid(samples.means, len(t)), {"group": labels, "t": t}),
         effect=_effect(samples, outcome, settings),
-        drivers=column_drivers(samples, _by_column(samples, settings), outcome, settings.alpha),
+        drivers=column_drivers(samples, _by_column(samples, settings), outcome, settings),
         pairs=_pairs(samples, settings) if len(labels) > 2 else None,
         cautions=_cautions(samples, outcome, settings),
         **left_out,
@@ -221,6 +222,11 @@ def _cautions(samples: Samples, outcome: Outcome, settings: Settings) -> tuple[s
         found.append(
             "The data are skewed enough to make this p-value too small; "
             'method="bootstrap" allows for skew in groups of up to 5,000 rows.'
+        )
+    if "rotation" in evidence.method and cautions.skew_matters(samples, space):
+        found.append(
+            "The data are skewed, and the smallest group has too few rows to allow for that, so "
+            "the p-value may be too small. Take logarithms first if they suit the data."
         )
     if settings.equal_cov:
         found.append(cautions.unequal_covariances(samples, space) or "")

@@ -30,9 +30,9 @@ class Outcome:
 
 def run_test(samples: Samples, settings: Settings, with_band: bool = True) -> Outcome:
     space = find_space(samples)
-    separated = space.separating.any()
+    separated, skewed = space.separating.any(), skew_matters(samples, space)
     if not space.rank and not separated:
-        evidence = few_rows_test(samples, settings, with_band)
+        evidence = few_rows_test(samples, settings, with_band, skewed)
         return Outcome(evidence, space, None, "every column is constant")
     too_few = _has_too_few_rows(samples, space, settings)
     if (
@@ -49,18 +49,20 @@ def run_test(samples: Samples, settings: Settings, with_band: bool = True) -> Ou
                 'Use method="auto", which resamples.'
             )
         reason = "there are too few rows for the columns" if too_few else "a column does not vary"
-        return Outcome(few_rows_test(samples, settings, with_band), space, None, reason)
+        return Outcome(few_rows_test(samples, settings, with_band, skewed), space, None, reason)
 
     multivariate = Multivariate(samples, space, settings)
     how, reason = settings.method, ""
     if how == "auto":
         resamplable = samples.sizes.min() <= MOST_RESAMPLED_ROWS
-        skewed = not settings.equal_cov and resamplable and skew_matters(samples, space)
+        skewed = skewed and resamplable and not settings.equal_cov
         how, reason = ("bootstrap", "the data are skewed") if skewed else ("parametric", "")
         q = multivariate.q
         if skewed and q >= _MANY_DIMENSIONS and samples.sizes.min() < _ROWS_PER_DIMENSION * q:
             reason = "the data are skewed, with few rows for the columns"
-            return Outcome(few_rows_test(samples, settings, with_band), space, multivariate, reason)
+            return Outcome(
+                few_rows_test(samples, settings, with_band, skewed), space, multivariate, reason
+            )
     curves = MeanCurves(samples, settings) if with_band else None
     if how == "parametric":
         evidence = replace(multivariate.parametric(), band=curves.tube_band() if curves else None)
@@ -86,7 +88,7 @@ def _separation(
     """T² is infinite, and the permutation p-value can be written down."""
     band = None
     if with_band and too_few:
-        band = few_rows_test(samples, settings, with_band).band
+        band = few_rows_test(samples, settings, with_band, skewed=False).band
     elif with_band:
         band = MeanCurves(samples, settings).tube_band()
     method = "exact permutation bound for a perfect split"

@@ -23,6 +23,9 @@ def robust_centre_and_spread(values: Array) -> tuple[Array, Array]:
     root mean square. The spread is zero only for a constant column.
     """
     columns = np.ascontiguousarray(values.T)
+    if np.isnan(columns).any():
+        each = [robust_centre_and_spread(c[~np.isnan(c), None]) for c in columns]
+        return np.concatenate([c for c, _ in each]), np.concatenate([s for _, s in each])
     centres = median(columns)
     deviations = np.abs(columns - centres[:, None])
     spreads = median(deviations) / ndtri(0.75)

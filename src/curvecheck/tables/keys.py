@@ -38,3 +38,25 @@ def _dense_ranks(columns: Array) -> Array:
     ranks = np.empty_like(in_order)
     np.put_along_axis(ranks, order, in_order, axis=1)
     return ranks
+
+
+def projection(values: Array, middle: Array, spread: Array) -> Array:
+    """Each row along one fixed, generic direction of the standardised columns.
+
+    Units and offsets leave the order of these keys alone, and each chunk can compute its own.
+    """
+    direction = 1 + scramble(np.arange(values.shape[1])) / 2.0**64
+    weights = direction / np.where(spread > 0, spread, 1)
+    with np.errstate(invalid="ignore", over="ignore"):
+        keys: Array = values @ weights
+    gaps = np.flatnonzero(~np.isfinite(keys))
+    if len(gaps):
+        # A missing or infinite cell counts as a fixed, odd place near the column's middle.
+        rows = values[gaps]
+        keys[gaps] = np.where(np.isfinite(rows), rows, middle + spread / np.e) @ weights
+    return keys
+
+
+def evenly_spaced(keys: Array, size: int) -> Array:
+    """Positions of ``size`` rows spread evenly over the order of ``keys``: a stratified sample."""
+    return np.argsort(keys)[((np.arange(size) + 0.5) * (len(keys) / size)).astype(np.intp)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,8 +19,6 @@ from curvecheck.tables.layout import choose_layout, follow_layout
 from curvecheck.tables.lazy_kinds import column_kinds
 from curvecheck.tables.read import coordinate, extract, require_finite
 from curvecheck.tables.table import Layout, Table, concatenate
-
-Outcome = TypeVar("Outcome")
 
 
 def is_lazy(data: TableLike) -> bool:
@@ -40,12 +38,6 @@ class LazyTable:
     @property
     def layout(self) -> Layout:
         return self.template.layout
-
-    def map(self, work: Callable[..., Outcome], *shared: Any) -> list[Outcome]:
-        """Compute ``work(chunk, *shared)`` for every chunk."""
-        dask = require("dask", "dask")
-        once = [dask.delayed(item, traverse=False) for item in shared]
-        return list(dask.compute(*(dask.delayed(work)(chunk, *once) for chunk in self.chunks)))
 
     def collect(self) -> Table:
         return concatenate(require("dask", "dask").compute(*self.chunks))
@@ -69,7 +61,7 @@ def read_lazy(
     id: Any = None,
     nan_policy: NanPolicy | None = "raise",
     read_text: bool = False,
-    following: Layout | None = None,
+    following: tuple[str, Layout] | None = None,
     argument: str = "data",
 ) -> LazyTable:
     """``nan_policy=None`` keeps missing and infinite cells; ``following`` fixes the layout."""
@@ -79,13 +71,13 @@ def read_lazy(
         _FrameSource(data) if hasattr(data, "npartitions") and hasattr(data, "dtypes") else None
     )
     chunked = source or _ArraySource(data, argument)
-    empty = chunked.empty(following, columns, (by, id))
+    empty = chunked.empty(following and following[1], columns, (by, id))
     if following is None:
         layout = choose_layout(
             empty, columns=columns, by=by, id=id, read_text=read_text, argument=argument
         )
     else:
-        empty, layout = follow_layout(empty, following, ("reference", argument), by=by, id=id)
+        empty, layout = follow_layout(empty, following[1], (following[0], argument), by=by, id=id)
     given = chunked.split({"by": None if layout.by is not None else by,
                            "id": None if layout.id is not None else id})  # fmt: skip
     full = _Reader(empty, layout, nan_policy, argument)

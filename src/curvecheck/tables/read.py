@@ -139,6 +139,8 @@ def coordinate(data: TableLike, given: Any) -> Any:
 def _matrix(cells: pd.DataFrame, columns: Sequence[Name], labels: pd.Index, argument: str) -> Array:
     if list(columns) != cells.columns.tolist():
         cells = cells[list(columns)]
+    if not columns:
+        return np.empty((len(cells), 0))
     if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in cells.dtypes):
         return np.asarray(cells.to_numpy(np.float64))
     return np.stack([as_numbers(cells[name], labels, argument) for name in columns]).T

@@ -82,6 +82,8 @@ class Table:
 def concatenate(parts: Sequence[Table]) -> Table:
     """The rows of tables that share a layout, one after another."""
     first = parts[0]
+    if len(parts) == 1:
+        return first
     grouped = [part.groups for part in parts if part.groups is not None]
     return replace(
         first,

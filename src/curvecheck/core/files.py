@@ -1,0 +1,27 @@
+"""Writing a file so that it is complete or absent."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary path beside ``path``, which takes its place if nothing goes wrong."""
+    target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(
+            f"Cannot write {path}: the folder {Path(path).parent} does not exist."
+        )
+    if target.exists() and not target.is_file():
+        raise OSError(f"Cannot write {path}: it is not an ordinary file.")
+    draft = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    try:
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,146 @@
+"""Fitting the normal model to the bulk of the rows, whatever the others do."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from curvecheck.core.types import Array
+from curvecheck.outliers.finite_sample import consistency_factor, raw_cutoff
+from curvecheck.outliers.gaussian import Gaussian, missing_blocks
+from curvecheck.outliers.mcd import LEAST_VARIANCE, half_size, mcd_support, squared_distances
+from curvecheck.summaries.moments import Moments
+from curvecheck.summaries.robust import median
+
+TRIMMED_SHARE = 0.005
+"""Of normal rows, the share that lies too far out to enter the fit."""
+_MOST_ROUNDS = 25
+_FLAT = 1e-9
+_MOST_MCD_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Bulk:
+    """A model, the rows that it was fitted to, and every row's χ² score under it."""
+
+    gaussian: Gaussian
+    fitted: Array
+    score: Array
+
+
+def needs_shrinkage(n: int, d: int) -> bool:
+    return n < 2 * d + 6 or (d > 12 and n < 4 * d) or d > 150
+
+
+def core_rows(z: Array) -> Array:
+    """Rows that are surely sound: those near the MCD, or the nearer three quarters if it is wide.
+
+    Rows must be in canonical order, so that the first are a random sample.
+    """
+    n, d = z.shape
+    missing = np.isnan(z)
+    usable = ~missing.any(axis=1)
+    if usable.sum() < max(n / 4, 2 * d + 6):
+        usable = missing.mean(axis=1) <= max(0.5, missing.mean())
+    filled = np.where(missing, 0, z)
+    if needs_shrinkage(int(usable.sum()), d):
+        norms = np.where(
+            usable, (filled**2).sum(axis=1) / (d - missing.sum(axis=1)).clip(1), np.inf
+        )
+        return np.asarray(norms <= np.quantile(norms[usable], 0.75))
+    searched = filled[usable][:_MOST_MCD_ROWS]
+    # Half the rows on one plane make no core, unless enough lie on it to make a rule.
+    for h in (half_size(len(searched), d), max(int(0.85 * len(searched)), d + 2)):
+        raw = Moments.of(searched[mcd_support(searched, h)])
+        variances, axes = np.linalg.eigh(raw.covariance)
+        if variances[0] > _FLAT:
+            break
+    distances = squared_distances(filled, raw.mean, axes / np.sqrt(variances.clip(LEAST_VARIANCE)))
+    cut = raw_cutoff(len(searched), d, h)
+    return np.asarray(usable & (distances <= max(cut, median(distances[usable]))))
+
+
+def grow_bulk(z: Array, core: Array) -> Bulk:
+    """From the core, let in every row that the fit finds ordinary, and refit until none is left."""
+    cut = special.chdtri(z.shape[1], TRIMMED_SHARE)
+    scored = ~np.isnan(z).all(axis=1)
+    shrink = needs_shrinkage(int(scored.sum()), z.shape[1])
+    bulk = fit_rows(z, core, shrink)
+    for _ in range(_MOST_ROUNDS):
+        entering = scored & ~bulk.fitted & (bulk.score <= cut)
+        if entering.sum() <= len(z) // 1000:
+            break
+        bulk = fit_rows(z, bulk.fitted | entering, shrink, bulk.gaussian)
+    # The core is generous in small tables, so an outlier may have been in it from the start.
+    leaving = bulk.fitted & (bulk.score > special.chdtri(z.shape[1], 0.2 / len(z)))
+    if leaving.any() and (bulk.fitted & ~leaving).sum() > len(z) / 2:
+        bulk = fit_rows(z, bulk.fitted & ~leaving, shrink, bulk.gaussian)
+    return bulk
+
+
+def fit_rows(z: Array, fitted: Array, shrink: bool, previous: Gaussian | None = None) -> Bulk:
+    rows = z[fitted]
+    n, d = rows.shape
+    shrink = shrink or n < d + 4
+    missing = np.isnan(rows)
+    gaussian = previous
+    for _ in range(4 if missing.any() else 1):  # expectation-maximisation
+        mean, covariance = _moments(rows, missing, gaussian)
+        shrinkage = _shrinkage(covariance, n) if shrink else 0.0
+        variances = np.diag(covariance)
+        floor = LEAST_VARIANCE * np.maximum(1, variances)
+        covariance = (1 - shrinkage) * covariance + np.diag(shrinkage * variances + floor)
+        covariance = covariance * consistency_factor(1 - TRIMMED_SHARE, d)
+        df = max(d + 1, (n - 2) * (1 - missing.mean()) ** 2)
+        gaussian = Gaussian(
+            mean, np.diag(covariance), _inverse(covariance), n, shrinkage, d, df, 1 + 1 / n
+        )
+    assert gaussian is not None
+    distances = gaussian.distances(z, fitted)
+    if shrink:
+        gaussian = _with_fitted_law(
+            gaussian, (distances.whole * d / distances.n_cells.clip(1))[fitted]
+        )
+    return Bulk(gaussian, fitted, gaussian.distance_score(distances))
+
+
+def _moments(rows: Array, missing: Array, model: Gaussian | None) -> tuple[Array, Array]:
+    """With missing cells predicted by ``model``, plus the variance that predictions lack."""
+    n, d = rows.shape
+    if not missing.any():
+        moments = Moments.of(rows)
+        return moments.mean, moments.covariance
+    if model is None:
+        moments = Moments.of(np.where(missing, 0, rows))
+        return moments.mean, moments.covariance + np.diag(missing.mean(axis=0))
+    moments, unexplained = Moments.of(model.completed(rows)), np.zeros(d * d)
+    for _, cells, block in missing_blocks(missing, model.precision):
+        places = cells[:, :, None] * d + cells[:, None, :]
+        unexplained += np.bincount(places.ravel(), np.linalg.inv(block).ravel(), d * d)
+    return model.center + moments.mean, moments.covariance + unexplained.reshape(d, d) / (n - 1)
+
+
+def _inverse(covariance: Array) -> Array:
+    inverse = np.linalg.inv(covariance)
+    return np.asarray((inverse + inverse.T) / 2)
+
+
+def _shrinkage(covariance: Array, n: int) -> float:
+    """How far to shrink correlations towards zero (Schäfer and Strimmer 2005)."""
+    spread = np.sqrt(np.diag(covariance).clip(LEAST_VARIANCE))
+    squared = (covariance / spread / spread[:, None])[~np.eye(len(spread), dtype=bool)] ** 2
+    noise = ((1 - squared) ** 2).sum() / (n - 1)
+    return float(np.clip(noise / max(squared.sum(), 1e-300), 0.05, 1))
+
+
+def _with_fitted_law(gaussian: Gaussian, held_out: Array) -> Gaussian:
+    """Shrunken distances have no exact law: match a scaled χ² to their cube roots."""
+    roots = np.cbrt(held_out)
+    n = len(roots)
+    # Widened, because the spread is itself an estimate, and from trimmed rows.
+    relative_variance = roots.var(ddof=1) / max(roots.mean() ** 2, 1e-300) * (1 + 12 / n) * 1.05
+    rank = float(np.clip(2 / (9 * max(relative_variance, 1e-9)), 1, len(gaussian.center)))
+    scale = (roots.mean() / (1 - 2 / (9 * rank))) ** 3 / rank
+    return replace(gaussian, rank=rank, df=np.inf, scale=float(max(scale, 1e-300)))

@@ -1,0 +1,156 @@
+"""The minimum covariance determinant: the h rows whose covariance is the tightest."""
+
+import numpy as np
+
+from curvecheck.core.blocks import map_blocks, row_blocks, single_threaded_blas
+from curvecheck.core.types import Array
+from curvecheck.outliers.mcd_starts import starting_distances
+from curvecheck.tables.keys import canonical_order, evenly_spaced, projection
+
+LEAST_VARIANCE = 1e-12
+"""Added to standardised variances, so that an exact fit can still be inverted."""
+_SEARCHED_ROWS = 1500
+_MOST_STEPS = 200
+_SMALL_TABLE_CELLS = 1500
+_ELEMENTAL_STARTS, _FINALISTS = 60, 8
+_CONVERGED = 1e-6
+_FARTHEST = 1e100
+
+
+def half_size(n: int, d: int) -> int:
+    """The h that tolerates the most outliers."""
+    return (n + d + 1) // 2
+
+
+def mcd_support(z: Array, h: int, thorough: bool = True) -> Array:
+    """Which h rows form the MCD. Columns of z are robustly standardised.
+
+    The answer does not depend on the rows' order.
+    """
+    n, d = z.shape
+    size = max(_SEARCHED_ROWS, 10 * d)
+    whole = n <= size
+    taken = np.arange(n) if whole else evenly_spaced(projection(z, np.zeros(d), np.ones(d)), size)
+    taken = taken[canonical_order(z[taken])]
+    sample = z[taken].clip(-_FARTHEST, _FARTHEST)
+    with single_threaded_blas():
+        best = taken[_search(sample, h if whole else -(-h * size // n), thorough)]
+        if not whole:
+            return _concentrate_all(z, h, best)
+    support = np.zeros(n, bool)
+    support[best] = True
+    return support
+
+
+def _search(z: Array, h: int, thorough: bool) -> Array:
+    """Concentration steps from every start at once; the rows of the best end point."""
+    n, d = z.shape
+    subsets = _nearest(starting_distances(z), h)
+    if thorough and z.size <= _SMALL_TABLE_CELLS and d > 1:
+        # Small tables have many local minima, and random starts cost next to nothing there.
+        elemental = (
+            np.random.default_rng(0).random((_ELEMENTAL_STARTS, n)).argsort(axis=1)[:, : d + 1]
+        )
+        for _ in range(3):
+            logdets, distances = _step(z, elemental)
+            elemental = _nearest(distances, h)
+        subsets = np.concatenate([subsets, elemental[np.argsort(logdets)[:_FINALISTS]]])
+    best, least, previous = subsets[0], np.inf, np.full(len(subsets), np.inf)
+    for _ in range(_MOST_STEPS):
+        logdets, distances = _step(z, subsets)
+        if logdets.min() < least - 1e-9:
+            best, least = subsets[logdets.argmin()], logdets.min()
+        improving = logdets < previous - 1e-9
+        if not improving.any():
+            break
+        subsets, previous = _nearest(distances[improving], h), logdets[improving]
+    return np.asarray(best)
+
+
+def _nearest(distances: Array, h: int) -> Array:
+    # Rounded, so that the last bit of a distance does not decide between tied rows.
+    return np.argpartition(distances.astype(np.float32), h - 1, axis=-1)[..., :h]
+
+
+def _step(z: Array, subsets: Array) -> tuple[Array, Array]:
+    """Each subset's log-determinant, and every row's squared distance under it."""
+    rows = z[subsets]
+    means = (np.ones(subsets.shape[1]) @ rows)[:, None] / subsets.shape[1]
+    rows -= means
+    logdets, whiteners = _factor(np.swapaxes(rows, 1, 2) @ rows / (subsets.shape[1] - 1))
+    scores = z @ whiteners
+    scores -= means @ whiteners
+    return logdets, np.minimum(np.einsum("sij,sij->si", scores, scores), 1e38)
+
+
+def _factor(covariances: Array) -> tuple[Array, Array]:
+    """Log-determinants, and matrices that whiten rows from the right."""
+    diagonal = np.arange(covariances.shape[-1])
+    covariances[..., diagonal, diagonal] *= 1 + 1e-13 * len(diagonal)
+    covariances[..., diagonal, diagonal] += LEAST_VARIANCE
+    lower = np.linalg.cholesky(covariances)
+    logdets = 2 * np.log(lower[..., diagonal, diagonal]).sum(axis=-1)
+    return logdets, np.swapaxes(np.linalg.inv(lower), -1, -2)
+
+
+def squared_distances(z: Array, center: Array, whitener: Array) -> Array:
+    def of_block(rows: slice) -> Array:
+        scores = (z[rows] - center) @ whitener
+        return np.asarray(np.einsum("ij,ij->i", scores, scores))
+
+    return np.concatenate(list(map_blocks(of_block, row_blocks(len(z), z.shape[1], 2**17))))
+
+
+class _Subset:
+    """The sums of a set of rows, updated only for those that enter or leave."""
+
+    def __init__(self, d: int) -> None:
+        self.n, self.sums, self.products = 0, np.zeros(d), np.zeros((d, d))
+
+    def change(self, z: Array, rows: Array, sign: int) -> None:
+        for block in row_blocks(len(rows), z.shape[1]):
+            part = z[rows[block]]
+            self.n += sign * len(part)
+            self.sums += sign * (np.ones(len(part)) @ part)
+            self.products += sign * (part.T @ part)
+
+    def distances(self, z: Array) -> tuple[float, Array]:
+        mean = self.sums / self.n
+        scatter = self.products - self.n * np.outer(mean, mean)
+        logdet, whitener = _factor(scatter / (self.n - 1))
+        return float(logdet), squared_distances(z, mean, whitener)
+
+    def keep_nearest(self, z: Array, members: Array, distances: Array, size: int) -> Array:
+        inside = np.zeros(len(z), bool)
+        inside[np.argpartition(distances, size - 1)[:size]] = True
+        self.change(z, np.flatnonzero(inside & ~members), 1)
+        self.change(z, np.flatnonzero(members & ~inside), -1)
+        return inside
+
+
+def _concentrate_all(z: Array, h: int, start: Array) -> Array:
+    """Steps on all rows. Between full passes only the rows near the boundary are looked at."""
+    n = len(z)
+    subset, members = _Subset(z.shape[1]), np.zeros(n, bool)
+    members[start] = True
+    subset.change(z, start, 1)
+    previous = np.inf
+    for full_pass in range(_MOST_STEPS):
+        logdet, distances = subset.distances(z)
+        members = subset.keep_nearest(z, members, distances, h)
+        if previous - logdet < 100 * _CONVERGED:
+            break
+        if not full_pass:  # that log-determinant was the sample's
+            continue
+        previous = logdet
+        ranks = [max(0, h - n // 16), min(n - 1, h + n // 16)]
+        low, high = np.partition(distances, ranks)[ranks]
+        near = np.flatnonzero((distances >= low) & (distances <= high))
+        edge, inside, last = z[near], members[near], np.inf
+        for _ in range(_MOST_STEPS):
+            logdet, distances = subset.distances(edge)
+            if last - logdet < _CONVERGED:
+                break
+            inside, last = subset.keep_nearest(edge, inside, distances, int(inside.sum())), logdet
+        members[near], previous = inside, logdet
+    return members

@@ -1,0 +1,98 @@
+"""The picture of a screening result."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from curvecheck.curves.basis import basis_matrix, grid, variance_along
+from curvecheck.drawing import marks, style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from curvecheck.outliers.result import OutlierResult, Picture
+
+_MOST_POINTS, _MOST_NAMED = 4000, 5
+
+
+def plot_outliers(result: OutlierResult, picture: Picture, verdict: str, ax: Axes | None) -> Axes:
+    left, right = style.two_panels(ax)
+    _draw_curves(left, result, picture)
+    style.title(left, verdict)
+    _draw_scores(right, result, picture)
+    return left
+
+
+def _draw_curves(ax: Axes, result: OutlierResult, picture: Picture) -> None:
+    d = picture.bulk.shape[1]
+    if not d:
+        ax.text(0.5, 0.5, "No numeric columns to draw", ha="center", transform=ax.transAxes)
+        return
+    t = grid(d)
+    basis = basis_matrix(t, d)
+    width = np.sqrt(np.max([variance_along(basis, e) for e in picture.envelopes], axis=0))
+    entries: list[Any] = [
+        (marks.line_key(style.GREY), "ordinary rows"),
+        (marks.band(ax, t, -width, width, style.BLUE, 0.12), "envelope at the cut-off"),
+    ]
+    marks.bundle(ax, t, picture.bulk @ basis, style.GREY)
+    if len(picture.flagged):
+        curves = picture.flagged @ basis
+        marks.bundle(ax, t, curves, style.RED, alpha=0.85, linewidths=1.1)
+        some = len(curves) < len(result.flagged)
+        entries.append(
+            (marks.line_key(style.RED), f"worst {len(curves)} flagged" if some else "flagged")
+        )
+    ordinary = np.abs(picture.bulk @ basis).max(initial=0)
+    if np.abs(ax.get_ylim()).max() > 6 * ordinary > 0:  # or the far parts would flatten the rest
+        ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(ordinary)), linscale=2)
+        ax.autoscale_view()
+    style.legend(ax, entries)
+    style.t_axis(ax)
+    ax.set_ylabel("f(t) − centre, standardised columns")
+
+
+def _draw_scores(ax: Axes, result: OutlierResult, picture: Picture) -> None:
+    score, outlier = result.rows["score"].values, result.rows["outlier"].values
+    finite = score[np.isfinite(score)]
+    top = 2 * max(finite.max(initial=1), picture.cutoffs.min())
+    floor = max(0.1, float(np.median(finite)) / 10) if len(finite) else 0.1
+
+    def heights(rows: Any) -> Any:
+        return np.nan_to_num(score[rows], nan=top, posinf=top).clip(floor)
+
+    ordinary, flagged = np.flatnonzero(~outlier & ~np.isnan(score)), np.flatnonzero(outlier)
+    if len(ordinary) > _MOST_POINTS:
+        high = ordinary[np.argpartition(score[ordinary], -_MOST_POINTS // 4)[-_MOST_POINTS // 4 :]]
+        ordinary = np.union1d(high, ordinary[:: len(ordinary) // _MOST_POINTS + 1])
+    entries: list[Any] = [
+        (ax.plot(ordinary, heights(ordinary), ".", color=style.GREY, ms=4)[0], "ordinary")
+    ]
+    rules = result.flagged["position"][result.flagged["kind"] == "rule"].to_numpy(int)
+    for rows, marker, label in (
+        (np.setdiff1d(flagged, rules), "o", "flagged"),
+        (rules, "x", "breaks a rule"),
+    ):
+        rows = rows[:: len(rows) // _MOST_POINTS + 1]
+        if len(rows):
+            entries.append((ax.plot(rows, heights(rows), marker, color=style.RED, ms=4)[0], label))
+    for owner, cutoff in enumerate(picture.cutoffs[:20]):
+        if len(rows := np.flatnonzero(picture.owners == owner)):
+            line = ax.hlines(
+                min(cutoff, top), rows[0] - 0.5, rows[-1] + 0.5, color=style.BLUE, linewidth=1.2
+            )
+    entries.append((line if (picture.owners >= 0).any() else marks.line_key(style.BLUE), "cut-off"))
+    ax.set(yscale="log", xlabel="row position", ylabel="score")
+    placed: list[Any] = []
+    for label, row in result.flagged["position"][:_MOST_NAMED].items():
+        spot = np.array(
+            [row / len(score) * 4, np.log(heights(row) / floor) / np.log(top / floor) * 12]
+        )
+        if all(np.abs(spot - other).max() > 1 for other in placed):
+            placed.append(spot)
+            text = style.literal(label, most=16)
+            ax.annotate(text, (row, heights(row)), (4, 2), textcoords="offset points", size="small")
+    style.legend(ax, entries)
+    style.title(ax, "Each row's score")

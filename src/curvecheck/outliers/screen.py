@@ -1,0 +1,227 @@
+"""``Screen``: what a reference table taught, ready to judge later batches."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from curvecheck.core.blocks import progress, single_threaded_blas
+from curvecheck.core.summary import Summary
+from curvecheck.core.types import Name, TableLike
+from curvecheck.core.words import count, quote
+from curvecheck.outliers.findings import (
+    NO_POPULATION,
+    Population,
+    Scored,
+    calibrated,
+    check_decision,
+    plan_table,
+    report,
+)
+from curvecheck.outliers.fitting import (
+    SAMPLED_ROWS,
+    check_sizes,
+    check_varies,
+    describe_models,
+    fit_model,
+    trimmed_lightly,
+)
+from curvecheck.outliers.held_out import HeldOut
+from curvecheck.outliers.model import Model
+from curvecheck.outliers.result import OutlierResult
+from curvecheck.outliers.screen_file import read_screen, write_screen
+from curvecheck.summaries.samples import (
+    UNGROUPED,
+    GroupSample,
+    named_groups,
+    profile_groups,
+    sample_groups,
+)
+from curvecheck.tables.chunks import Source, map_chunks, read_source, take_rows
+from curvecheck.tables.table import Layout, Table, concatenate
+
+LEAST_REFERENCE_ROWS = 20
+_GROSS_LEVEL, _MOST_GROSS = 1e-3, 0.2
+
+
+@dataclass(frozen=True)
+class ReferenceGroup:
+    name: str
+    n_rows: int
+    model: Model
+    held_out: HeldOut
+    n_broken: int
+    """Of the held-out rows, those that break a rule or hold an infinite cell."""
+
+    @property
+    def population(self) -> Population:
+        return Population(self.name, self.model, self.held_out.pvalues, self.held_out.edge)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Screen:
+    """A model of a sound reference table, for screening batches. Make one with ``Screen.fit``.
+
+    P-values are ranks among the scores of reference rows, each held out of the fit, so they hold
+    for data of any shape as long as sound batch rows are like the reference's. Beyond the
+    reference's scores a Pareto tail is extrapolated.
+
+    Examples
+    --------
+    >>> import curvecheck as cc
+    >>> notes = cc.datasets.banknotes().drop(columns="Status")
+    >>> screen = cc.Screen.fit(notes[:100])
+    >>> len(screen.find_outliers(notes[100:]).flagged) > 90
+    True
+    """
+
+    layout: Layout
+    groups: tuple[ReferenceGroup, ...]
+
+    @classmethod
+    def fit(
+        cls,
+        reference: TableLike,
+        *,
+        by: Any = None,
+        id: Any = None,
+        columns: Sequence[Name] | None = None,
+    ) -> Screen:
+        """Learn from ``reference``, which needs at least 20 rows in each group.
+
+        A few gross rows in it do no harm. At most 10,000 rows of each group enter the model.
+        """
+        options: dict[str, Any] = {"columns": columns, "by": by, "id": id, "read_text": True}
+        source = read_source(reference, nan_policy=None, argument="reference", **options)
+        profiles, chunk_sizes = profile_groups(source)
+        check_sizes(profiles, LEAST_REFERENCE_ROWS, "reference")
+        samples = sample_groups(source, profiles, chunk_sizes, SAMPLED_ROWS)
+        with single_threaded_blas():
+            learnt = progress(samples.items(), "Fitting groups", len(samples))
+            return cls(source.layout, tuple(_learn(name, sample) for name, sample in learnt))
+
+    @property
+    def plan(self) -> pd.DataFrame:
+        """Each column's ``role``, with a ``detail``; by ``group`` if there are groups."""
+        return plan_table({group.name: group.model for group in self.groups}, self.layout)
+
+    @property
+    def is_grouped(self) -> bool:
+        return self.groups[0].name != UNGROUPED
+
+    def find_outliers(
+        self,
+        batch: TableLike,
+        *,
+        alpha: float = 0.05,
+        control: str = "fdr",
+        by: Any = None,
+        id: Any = None,
+    ) -> OutlierResult:
+        """Screen ``batch``; ``alpha`` and ``control`` are as for ``curvecheck.find_outliers``.
+
+        Columns are matched by name. ``by`` and ``id`` default to the reference's columns.
+        """
+        check_decision(alpha, control)
+        return self.judge(self.read_batch(batch, by=by, id=id), alpha, control)
+
+    def read_batch(self, batch: TableLike, *, by: Any = None, id: Any = None) -> Source:
+        if by is not None and not self.is_grouped:
+            raise ValueError("This screen was fitted without by=, so a batch cannot have it.")
+        following = "reference", self.layout
+        source = read_source(
+            batch, nan_policy=None, following=following, argument="batch", by=by, id=id
+        )
+        if self.is_grouped and by is None and source.layout.by is None:
+            needed = (
+                "by= with a label for each row"
+                if self.layout.by is None
+                else f"the column {quote(self.layout.by)}"
+            )
+            raise ValueError(f"This screen was fitted by group, so the batch needs {needed}.")
+        return source
+
+    def judge(self, source: Source, alpha: float, control: str) -> OutlierResult:
+        chunks = map_chunks(source, partial(_score_chunk, groups=self.groups))
+        sizes = [len(described) for described, _ in chunks]
+        if not sum(sizes):
+            raise ValueError("batch has no rows.")
+        described = concatenate([described for described, _ in chunks])
+        scored = Scored(
+            *map(np.concatenate, zip(*(vars(s).values() for _, s in chunks), strict=True))
+        )
+        del chunks
+        held_out = sum(group.held_out.n for group in self.groups)
+        models = describe_models([group.model for group in self.groups])
+        return report(
+            described,
+            scored,
+            [group.population for group in self.groups],
+            partial(take_rows, source, chunk_sizes=sizes),
+            alpha=alpha,
+            control=control,
+            method=f"{models}; p-values from {held_out:,} held-out reference rows",
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write versioned JSON, atomically. Its size does not grow with the reference."""
+        write_screen(self, path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Screen:
+        """Read a saved screen. A damaged file, or one from a newer release, is a ValueError."""
+        return read_screen(cls, path)
+
+    def summary(self) -> Summary:
+        rows = count(sum(group.n_rows for group in self.groups), "reference row")
+        groups = f" in {count(len(self.groups), 'group')}" if self.is_grouped else ""
+        findings = []
+        if gross := sum(group.held_out.n_gross + group.n_broken for group in self.groups):
+            findings.append(
+                f"Gross or rule-breaking reference rows: {gross:,}. Batch rows like them will be "
+                "flagged; find_outliers(reference) lists them."
+            )
+        plan = self.plan
+        title = "Plan" if len(plan) <= 60 else f"First 60 of the plan's {len(plan):,} lines"
+        return Summary(f"Screen fitted to {rows}{groups}.", findings, {title: plan[:60]})
+
+    def __repr__(self) -> str:
+        return self.summary().text()
+
+    def _repr_html_(self) -> str:
+        return self.summary().html()
+
+
+def _learn(name: str, sample: GroupSample) -> ReferenceGroup:
+    fit = trimmed_lightly(fit_model(sample))
+    check_varies(fit, name, "reference")
+    score, broken = fit.model.score(sample.rows, fit.fitted, counted=True)
+    finite = score[np.isfinite(score)]
+    n_gross = 0
+    if fit.model.gaussian is not None:
+        # A gross row would blunt the tail, but dropping a sound one would raise false alarms.
+        top = np.sort(finite)[::-1][: max(1, int(_MOST_GROSS * len(finite)))]
+        n_gross = int((len(finite) * fit.tail().tail.pvalues(top) < _GROSS_LEVEL).sum())
+    n_broken = int((broken | np.isinf(score)).sum())
+    return ReferenceGroup(name, sample.profile.n, fit.model, HeldOut.of(finite, n_gross), n_broken)
+
+
+def _score_chunk(table: Table, groups: Sequence[ReferenceGroup]) -> tuple[Table, Scored]:
+    places = {group.name: place for place, group in enumerate(groups)}
+    scored = Scored.blank(len(table))
+    for name, rows in named_groups(table):
+        if name in places:
+            group = groups[places[name]]
+            score, broken = group.model.score(table.take(rows))
+            pvalue = calibrated(group.population, score, broken, group.n_rows)
+            scored.record(rows, places[name], score, pvalue, broken)
+        else:
+            unseen = 1 / (sum(group.n_rows for group in groups) + 1)
+            scored.record(rows, NO_POPULATION, np.array(np.nan), np.array(unseen), np.array(True))
+    return replace(table, values=np.empty((len(table), 0)), categories={}), scored

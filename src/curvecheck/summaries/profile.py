@@ -1,0 +1,61 @@
+"""Counts and extremes of every column over all rows. They merge exactly across chunks."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvecheck.core.blocks import map_blocks, row_blocks
+from curvecheck.core.types import Array
+from curvecheck.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Profile:
+    """By numeric column, of its finite cells; and the count of each level of each text column."""
+
+    n: int
+    present: Array
+    least: Array
+    most: Array
+    at_least: Array
+    at_most: Array
+    levels: tuple[Counter[str], ...]
+
+    @classmethod
+    def of(cls, table: Table) -> Profile:
+        """The table must have rows."""
+        blocks = row_blocks(len(table), max(1, len(table.columns)), 2**17)
+        first, *rest = map_blocks(lambda rows: cls._of_numbers(table.values[rows]), blocks)
+        numbers = sum(rest, first)
+        counts = (levels.value_counts() for levels in table.categories.values())
+        levels = tuple(Counter(count[count > 0].to_dict()) for count in counts)
+        return cls(**{**vars(numbers), "levels": levels})
+
+    @classmethod
+    def _of_numbers(cls, values: Array) -> Profile:
+        columns = np.ascontiguousarray(values.T)
+        finite = np.isfinite(columns)
+        where = True if finite.all() else finite
+        least = columns.min(axis=1, where=where, initial=np.inf)
+        most = columns.max(axis=1, where=where, initial=-np.inf)
+        at_least, at_most = (
+            np.count_nonzero(columns == end[:, None], axis=1) for end in (least, most)
+        )
+        return cls(
+            len(values), np.count_nonzero(finite, axis=1), least, most, at_least, at_most, ()
+        )
+
+    def __add__(self, other: Profile) -> Profile:
+        least, most = np.minimum(self.least, other.least), np.maximum(self.most, other.most)
+        return Profile(
+            self.n + other.n,
+            self.present + other.present,
+            least,
+            most,
+            self.at_least * (self.least == least) + other.at_least * (other.least == least),
+            self.at_most * (self.most == most) + other.at_most * (other.most == most),
+            tuple(own + theirs for own, theirs in zip(self.levels, other.levels, strict=True)),
+        )

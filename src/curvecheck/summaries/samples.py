@@ -1,0 +1,115 @@
+"""A bounded sample of each group, the same whatever the rows' order, chunks or units."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from zlib import crc32
+
+import numpy as np
+import pandas as pd
+
+from curvecheck.core.types import Array
+from curvecheck.summaries.profile import Profile
+from curvecheck.tables.chunks import Source, map_chunks, take_rows
+from curvecheck.tables.columns import level_text
+from curvecheck.tables.groups import as_groups
+from curvecheck.tables.keys import canonical_order, evenly_spaced, projection
+from curvecheck.tables.table import Table
+
+UNGROUPED = ""
+"""The name of the one group of a table without ``by``. No real group has a blank name."""
+
+
+@dataclass(frozen=True)
+class GroupSample:
+    """``rows`` are in a pseudo-random order, and stand at ``positions`` in the whole table."""
+
+    profile: Profile
+    rows: Table
+    positions: Array
+
+
+def named_groups(table: Table) -> Iterator[tuple[str, Array | slice]]:
+    """Each group that has rows, by the text of its label, with its rows' positions."""
+    if table.groups is None:
+        yield from [(UNGROUPED, slice(None))] if len(table) else []
+    else:
+        yield from (
+            (level_text(label), rows) for label, rows in table.group_rows().items() if len(rows)
+        )
+
+
+def profile_groups(source: Source) -> tuple[dict[str, Profile], list[int]]:
+    """Each group's profile, and each chunk's number of rows."""
+    profiles: dict[str, Profile] = {}
+    chunks = map_chunks(source, _profiles)
+    for _, part in chunks:
+        for name, profile in part.items():
+            profiles[name] = profiles[name] + profile if name in profiles else profile
+    if len(chunks) > 1 and len(profiles) > 1:
+        as_groups(pd.Series(list(profiles)))  # spellings can differ between chunks too
+    return dict(sorted(profiles.items())), [size for size, _ in chunks]
+
+
+def sample_groups(
+    source: Source, profiles: dict[str, Profile], chunk_sizes: list[int], size: int
+) -> dict[str, GroupSample]:
+    """At most ``size`` rows of each group, spread evenly along a fixed direction."""
+    keyed = map_chunks(source, partial(_keys, profiles=profiles, size=size))
+    starts = np.cumsum([0, *chunk_sizes])
+    chosen = {}
+    for name, profile in profiles.items():
+        parts = [
+            (start, *chunk[name])
+            for start, chunk in zip(starts[:-1], keyed, strict=True)
+            if name in chunk
+        ]
+        picks = np.arange(profile.n)
+        if profile.n > size:
+            picks = np.sort(evenly_spaced(np.concatenate([keys for *_, keys in parts]), size))
+        edges = np.cumsum([0, *(len(keys) for *_, keys in parts)])
+        local = np.split(picks, np.searchsorted(picks, edges[1:-1]))
+        chosen[name] = np.concatenate(
+            [
+                start + (within - edge if isinstance(rows, slice) else rows[within - edge])
+                for (start, rows, _), within, edge in zip(parts, local, edges[:-1], strict=True)
+            ]
+        )
+    every = np.sort(np.concatenate(list(chosen.values())))
+    taken, samples = take_rows(source, every, chunk_sizes), {}
+    for name, positions in chosen.items():
+        rows = taken.take(np.searchsorted(every, positions))
+        order = canonical_order(_as_numbers(rows))
+        samples[name] = GroupSample(profiles[name], rows.take(order), positions[order])
+    return samples
+
+
+def _profiles(table: Table) -> tuple[int, dict[str, Profile]]:
+    return len(table), {name: Profile.of(table.take(rows)) for name, rows in named_groups(table)}
+
+
+def _keys(
+    table: Table, profiles: dict[str, Profile], size: int
+) -> dict[str, tuple[Array | slice, Array]]:
+    keyed = {}
+    for name, rows in named_groups(table):
+        part, profile = table.take(rows), profiles[name]
+        keys = np.zeros(len(part), np.int8)
+        if profile.n > size:
+            least, most = (
+                np.where(profile.present > 0, end, 0) for end in (profile.least, profile.most)
+            )
+            keys = projection(part.values, least / 2 + most / 2, most / 2 - least / 2)
+            for levels in part.categories.values():
+                keys += _level_numbers(levels)
+        keyed[name] = rows, keys
+    return keyed
+
+
+def _level_numbers(levels: pd.Categorical) -> Array:
+    numbers = [crc32(level.encode(errors="replace")) / 2**32 for level in levels.categories]
+    return np.asarray(np.append(numbers, 0)[levels.codes])
+
+
+def _as_numbers(table: Table) -> Array:
+    return np.column_stack([table.values, *map(_level_numbers, table.categories.values())])

@@ -13,7 +13,8 @@ from study import options, race, run, seconds
 import curvecheck as cc
 
 COV_MCD = """
-a <- commandArgs(TRUE); X <- matrix(readBin(a[1], "double", 1e9), ncol = as.integer(a[2]), byrow = TRUE)
+a <- commandArgs(TRUE)
+X <- matrix(readBin(a[1], "double", 1e9), ncol = as.integer(a[2]), byrow = TRUE)
 library(robustbase); set.seed(1)
 runs <- replicate(3, c(system.time(m <- covMcd(X))[["elapsed"]], m$crit))
 cat(format(apply(runs, 1, min), digits = 12))

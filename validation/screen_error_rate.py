@@ -19,7 +19,7 @@ def split_trial(rng, table, groups):
     reference, batch = table.iloc[order[:half]], table.iloc[order[half:]]
     screen = cc.Screen.fit(reference)
     flagged = screen.find_outliers(batch, control="row").rows["outlier"].mean().item()
-    any_flag = len(screen.find_outliers(batch).flagged) > 0
+    any_flag = (screen.find_outliers(batch).flagged["kind"] != "rule").any()
 
     larger = table.iloc[order[third:]].copy()
     column = rng.choice(
@@ -52,7 +52,7 @@ def screen_level(args):
             "Table": f"{name}, {table.shape[0]:,}×{table.shape[1]}",
             '`control="row"` flags (%)': rate(flagged),
             "Within each group (%)": "; ".join(map(rate, within)),
-            "Sound batches with a flag, default (%)": rate(any_flag),
+            "Sound batches with a flag other than a rule, default (%)": rate(any_flag),
             "Lone 50-sd cell caught (%)": rate(caught),
         }
 

@@ -23,11 +23,14 @@ def run_demo(folder: Path) -> None:
     print(cc.chi2_test(forged, genuine.mean(), cov=genuine.cov()))
     comparison = cc.compare(notes, by="Status")
     print(f"\n{comparison}")
+    screening = cc.find_outliers(notes, by="Status")
+    print(f"\n{screening}")
 
-    figure = Figure(figsize=(11, 9), layout="constrained")
-    top, bottom = figure.subplots(2)
+    figure = Figure(figsize=(11, 14), layout="constrained")
+    top, middle, bottom = figure.subplots(3)
     cc.plot_curves(curves, ax=top)
-    comparison.plot(bottom)
+    comparison.plot(middle)
+    screening.plot(bottom)
     path = folder / "curvecheck-demo.png"
     figure.savefig(path, dpi=110)
     print(f"\nSaved {path}")

@@ -1,10 +1,12 @@
 """Numbers and names as they appear in verdicts and error messages."""
 
 import difflib
-import math
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+_FORMATS = np.array([f".{digits}g" for digits in range(16)], object)
 
 
 def quote(label: object) -> str:
@@ -28,16 +30,19 @@ def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
-def number(value: float, resolution: float | None = None) -> str:
+def numbers(values: ArrayLike, resolution: ArrayLike = np.inf) -> list[str]:
     """Four significant digits, or as many more as show a change of ``resolution``."""
-    digits = 4
-    if value and math.isfinite(value):
-        size = math.floor(math.log10(abs(value))) + 1
-        if size <= 9:
-            digits = max(digits, size)
-        if resolution and math.isfinite(resolution):
-            digits = min(15, max(digits, size - math.floor(math.log10(abs(resolution))) + 1))
-    return f"{value + 0.0:.{digits}g}"
+    values = np.asarray(values, np.float64).ravel() + 0.0
+    with np.errstate(divide="ignore", invalid="ignore"):
+        size = np.floor(np.log10(np.abs(values))) + 1
+        finest = np.floor(np.log10(np.abs(np.ravel(resolution))))
+        needed = np.where(np.isfinite(finest), size - finest + 1, 0)
+    digits = np.fmin(np.fmax(np.fmax(needed, np.where(size <= 9, size, 0)), 4), 15).astype(int)
+    return list(map(format, values.tolist(), _FORMATS[digits].tolist()))
+
+
+def number(value: float, resolution: float = np.inf) -> str:
+    return numbers(value, resolution)[0]
 
 
 def percent(share: float) -> str:

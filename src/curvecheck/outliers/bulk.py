@@ -14,7 +14,7 @@ from curvecheck.outliers.mcd import LEAST_VARIANCE, half_size, mcd_support, squa
 from curvecheck.summaries.moments import Moments
 from curvecheck.summaries.robust import median
 
-TRIMMED_SHARE = 0.005
+TRIMMED_SHARE = 0.0025
 """Of normal rows, the share that lies too far out to enter the fit."""
 _MOST_ROUNDS = 25
 _FLAT = 1e-9
@@ -34,10 +34,11 @@ def needs_shrinkage(n: int, d: int) -> bool:
     return n < 2 * d + 6 or (d > 12 and n < 4 * d) or d > 150
 
 
-def core_rows(z: Array) -> Array:
+def core_rows(z: Array, rounding: Array) -> Array:
     """Rows that are surely sound: those near the MCD, or the nearer three quarters if it is wide.
 
-    Rows must be in canonical order, so that the first are a random sample.
+    ``rounding`` is the variance that rounding adds to each column. Rows must be in canonical
+    order, so that the first are a random sample.
     """
     n, d = z.shape
     missing = np.isnan(z)
@@ -55,7 +56,7 @@ def core_rows(z: Array) -> Array:
     for h in (half_size(len(searched), d), max(int(0.85 * len(searched)), d + 2)):
         raw = Moments.of(searched[mcd_support(searched, h)])
         variances, axes = np.linalg.eigh(raw.covariance)
-        if variances[0] > _FLAT:
+        if variances[0] > _FLAT + 3 * rounding @ axes[:, 0] ** 2:
             break
     distances = squared_distances(filled, raw.mean, axes / np.sqrt(variances.clip(LEAST_VARIANCE)))
     cut = raw_cutoff(len(searched), d, h)

@@ -144,7 +144,7 @@ class _Search:
         score, broken = fit.model.score(table, fitted[rows], counted=True)
         tail, suspect_above = self._tail(fit, score)
         population = Population(group, fit.model, partial(_pvalues, tail, fit.model.overlap))
-        pvalue = calibrated(population, score, broken, len(table))
+        pvalue = calibrated(population, table, score, broken, len(table))
         if nested:  # a row belongs where it fits better
             better = (pvalue > self.scored.pvalue[rows]) & ~broken
             rows, score, pvalue, broken = (

@@ -55,7 +55,9 @@ class Scored:
         self.broken[rows], self.owner[rows] = broken, owner
 
 
-def calibrated(population: Population, score: Array, broken: Array, n_learnt: int) -> Array:
+def calibrated(
+    population: Population, table: Table, score: Array, broken: Array, n_learnt: int
+) -> Array:
     """P-values, NaN where unscored. A broken rule is as rare as anything never seen before."""
     finite = np.isfinite(score)
     if finite.all():
@@ -63,6 +65,8 @@ def calibrated(population: Population, score: Array, broken: Array, n_learnt: in
     else:
         pvalue = np.where(np.isnan(score), np.nan, 0)
         pvalue[finite] = population.pvalues(score[finite])
+    wild, alone = population.model.ranges.pvalues(table.values)
+    pvalue[wild] = np.minimum(pvalue[wild], alone)
     pvalue[broken] = np.fmin(pvalue[broken], 1 / (n_learnt + 1))
     return pvalue
 

@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from curvecheck.core.multiplicity import benjamini_hochberg
 from curvecheck.core.types import Array
 from curvecheck.core.words import count, join, quote
 from curvecheck.outliers.bulk import Bulk, core_rows, fit_rows, grow_bulk, needs_shrinkage
 from curvecheck.outliers.model import Model
 from curvecheck.outliers.plan import LEAST_ROWS, make_plan
+from curvecheck.outliers.ranges import Ranges
 from curvecheck.outliers.skew import Scale, straightened
 from curvecheck.outliers.tail import NORMAL_PRIOR, TailFit, fit_tail
 from curvecheck.outliers.ties import dithered
@@ -24,7 +26,7 @@ SAMPLED_ROWS = 10_000
 """A model is learnt from at most this many rows of each group."""
 MOST_COLUMNS, MOST_GROUPS = 2000, 1000
 _SKEWED_NORMAL_PRIOR = 0.3
-_LIGHT_TRIM = 0.01
+_LIGHT_TRIM, _SURE = 0.01, 0.01
 
 
 @dataclass(frozen=True)
@@ -99,20 +101,22 @@ def fit_model(sample: GroupSample, *, remove_skew: bool = True) -> Fit:
     That order matters: a transform learnt first would bend to a clump of outliers and hide it.
     """
     plan, table = make_plan(sample), sample.rows
+    ranges = Ranges.of(table.values, sorted([*plan.measured, *(s.position for s in plan.sparse)]))
     if not plan.measured:
         nothing = Scale(np.zeros(0), np.zeros(0), np.zeros(0))
-        return Fit(Model(plan, nothing, None), np.zeros(len(table), bool), table)
+        return Fit(Model(plan, nothing, None, ranges), np.zeros(len(table), bool), table)
     values = table.values[:, plan.measured]
     values = np.where(np.isfinite(values), values, np.nan)
     scale = Scale(*robust_centre_and_spread(values), np.zeros(len(plan.measured)))
     smooth = table.values.copy()
-    values, is_coarse = dithered(values, scale.spread)
+    tied, (values, is_coarse) = values, dithered(values, scale.spread)
+    rounding = (np.nan_to_num((values - tied) / scale.spread) ** 2).mean(axis=0)
     smooth[:, plan.measured] = values
 
     def fitted_on(scale: Scale) -> tuple[Fit, Array, Bulk]:
         z = scale.standardise(values)
-        bulk = grow_bulk(z, core_rows(z))
-        model = Model(plan, scale, bulk.gaussian)
+        bulk = grow_bulk(z, core_rows(z, rounding))
+        model = Model(plan, scale, bulk.gaussian, ranges)
         return Fit(model, bulk.fitted, replace(table, values=smooth), is_coarse), z, bulk
 
     fit, z, bulk = fitted_on(scale)
@@ -127,7 +131,7 @@ def fit_model(sample: GroupSample, *, remove_skew: bool = True) -> Fit:
 
 
 def trimmed_lightly(fit: Fit) -> Fit:
-    """Refit on all but the outliers and the farthest 1%.
+    """Refit on all but the clear outliers and the farthest 1%.
 
     On a mostly clean reference that ranks new rows better than the MCD's tight core does.
     """
@@ -136,10 +140,30 @@ def trimmed_lightly(fit: Fit) -> Fit:
     z = fit.model.standardise(fit.smooth.values)
     scored = ~np.isnan(z).all(axis=1)
     score = fit.model.part_scores(fit.smooth, fit.fitted)[:, 0]
-    suspect = score > fit.tail(score).suspect_above
+    suspect = benjamini_hochberg(fit.tail(score).tail.pvalues(np.nan_to_num(score))) <= _SURE
     usable = scored & ~suspect if suspect.mean() < 0.25 else scored
     for _ in range(2):
         kept = usable & (score <= np.quantile(score[scored], 1 - _LIGHT_TRIM, method="higher"))
         bulk = fit_rows(z, kept, needs_shrinkage(int(scored.sum()), z.shape[1]), fit.model.gaussian)
         score = bulk.score
     return replace(fit, model=replace(fit.model, gaussian=bulk.gaussian), fitted=bulk.fitted)
+
+
+def held_out_scores(fit: Fit, table: Table) -> tuple[Array, Array]:
+    """Each row's score under a Gaussian fitted without it, and whether it breaks a rule.
+
+    Leaving one row out has a closed form. With shrinkage that is only approximate, so the model
+    is fitted again without each fold.
+    """
+    model, gaussian = fit.model, fit.model.gaussian
+    score, broken = model.score(table, fit.fitted, counted=True)
+    if gaussian is not None and gaussian.shrinkage:
+        z = model.standardise(fit.smooth.values)
+        n_folds = min(len(z), int(np.clip(2e7 / z.shape[1] ** 3, 10, 60)))
+        folds = np.arange(len(z)) % n_folds
+        for fold in (folds == k for k in range(n_folds)):
+            without = fit_rows(z, fit.fitted & ~fold, True, gaussian).gaussian
+            # On the full model's scale, so that scores from different folds compare.
+            without = replace(without, rank=gaussian.rank, scale=gaussian.scale)
+            score[fold] = replace(model, gaussian=without).score(table.take(fold), counted=True)[0]
+    return score, broken

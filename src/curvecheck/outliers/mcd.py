@@ -69,7 +69,7 @@ def _search(z: Array, h: int, thorough: bool) -> Array:
 
 def _nearest(distances: Array, h: int) -> Array:
     # Rounded, so that the last bit of a distance does not decide between tied rows.
-    return np.argpartition(distances.astype(np.float32), h - 1, axis=-1)[..., :h]
+    return np.argpartition(np.minimum(distances, 1e38).astype(np.float32), h - 1, axis=-1)[..., :h]
 
 
 def _step(z: Array, subsets: Array) -> tuple[Array, Array]:
@@ -80,7 +80,7 @@ def _step(z: Array, subsets: Array) -> tuple[Array, Array]:
     logdets, whiteners = _factor(np.swapaxes(rows, 1, 2) @ rows / (subsets.shape[1] - 1))
     scores = z @ whiteners
     scores -= means @ whiteners
-    return logdets, np.minimum(np.einsum("sij,sij->si", scores, scores), 1e38)
+    return logdets, np.einsum("sij,sij->si", scores, scores)
 
 
 def _factor(covariances: Array) -> tuple[Array, Array]:

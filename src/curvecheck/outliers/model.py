@@ -12,6 +12,7 @@ from curvecheck.core.types import Array
 from curvecheck.outliers.gaussian import Gaussian, as_chi2
 from curvecheck.outliers.levels import MISSING, UNSEEN
 from curvecheck.outliers.plan import Plan
+from curvecheck.outliers.ranges import Ranges
 from curvecheck.outliers.skew import Scale
 from curvecheck.tables.table import Table
 
@@ -26,6 +27,7 @@ class Model:
     plan: Plan
     scale: Scale
     gaussian: Gaussian | None
+    ranges: Ranges
 
     @property
     def dimensions(self) -> int:

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from curvecheck.core.blocks import map_blocks, row_blocks
+from curvecheck.core.blocks import progress, row_blocks
 from curvecheck.core.types import Array, Name
-from curvecheck.core.words import count, join, number, quote
+from curvecheck.core.words import count, join, number, numbers, quote
 from curvecheck.outliers.levels import UNSEEN, Levels
 from curvecheck.outliers.model import Model
 from curvecheck.tables.table import Table
@@ -34,8 +34,8 @@ def label(column: Name) -> str:
 def explain(model: Model, table: Table) -> list[Reason]:
     """One reason for each row: an infinite cell, else a broken rule, else its highest score."""
     blocks = row_blocks(len(table), len(table.columns) + 4, 2**17)
-    parts = map_blocks(lambda rows: _explain_block(model, table.take(rows)), blocks, "Explaining")
-    return [reason for part in parts for reason in part]
+    shown = progress(blocks, "Explaining", len(blocks))
+    return [reason for rows in shown for reason in _explain_block(model, table.take(rows))]
 
 
 def _explain_block(model: Model, table: Table) -> list[Reason]:
@@ -83,12 +83,10 @@ def _infinite(table: Table) -> list[Reason]:
 def _by_relation(model: Model, place: int, values: Array) -> list[Reason]:
     relation, columns = model.plan.relations[place], model.plan.columns
     name, formula = columns[relation.target], relation.formula(columns)
-    pairs = zip(
-        values[:, relation.target].tolist(), relation.expected(values).tolist(), strict=True
-    )
+    seen, due = values[:, relation.target], relation.expected(values)
     return [
-        Reason("rule", name, seen, due, f"breaks {formula}: {_contrast(name, seen, due)}")
-        for seen, due in pairs
+        Reason("rule", name, x, e, f"breaks {formula}: {label(name)} {contrast}")
+        for x, e, contrast in zip(seen.tolist(), due.tolist(), _contrasts(seen, due), strict=True)
     ]
 
 
@@ -97,15 +95,10 @@ def _by_sparse(model: Model, place: int, values: Array) -> list[Reason]:
     name = model.plan.columns[sparse.position]
     mode, reach = number(sparse.mode, sparse.reach), number(sparse.reach)
     usual = f"it is mostly {mode}, and seldom more than {reach} from that"
+    cells = values[:, sparse.position]
     return [
-        Reason(
-            "cell",
-            name,
-            seen,
-            sparse.mode,
-            f"{label(name)} is {number(seen, sparse.reach)}; {usual}",
-        )
-        for seen in values[:, sparse.position].tolist()
+        Reason("cell", name, seen, sparse.mode, f"{label(name)} is {text}; {usual}")
+        for seen, text in zip(cells.tolist(), numbers(cells, sparse.reach), strict=True)
     ]
 
 
@@ -127,9 +120,10 @@ def _by_level(levels: Levels, table: Table) -> list[Reason]:
     return reasons
 
 
-def _contrast(column: Name, observed: float, expected: float) -> str:
+def _contrasts(observed: Array, expected: Array) -> list[str]:
     gap = observed - expected
-    return f"{label(column)} is {number(observed, gap)}, expected {number(expected, gap)}"
+    pairs = zip(numbers(observed, gap), numbers(expected, gap), strict=True)
+    return [f"is {seen}, expected {due}" for seen, due in pairs]
 
 
 def _by_distance(model: Model, values: Array) -> list[Reason]:
@@ -164,25 +158,22 @@ def _by_distance(model: Model, values: Array) -> list[Reason]:
     )
 
     names = [model.plan.columns[position] for position in model.plan.measured]
+    labels, listed = [label(name) for name in names], blamed >= 0
     seen, due = (
-        np.take_along_axis(v, blamed, axis=1).tolist()
-        for v in (values[:, model.plan.measured], expected)
+        np.take_along_axis(v, blamed, axis=1) for v in (values[:, model.plan.measured], expected)
     )
-    reasons = []
-    for row, columns in enumerate(blamed.tolist()):
-        parts = [
-            _contrast(names[j], x, e)
-            for j, x, e in zip(columns, seen[row], due[row], strict=True)
-            if j >= 0
-        ]
-        kind, text = "combination", "; ".join(parts)
-        if odd[row]:
-            text += "; other columns are off too"
-        elif len(parts) == 1 and close[row]:
-            text += f" from the other columns; {label(names[rival[row]])} is equally to blame"
-        elif len(parts) == 1 and alone[row] < _ORDINARY_ALONE:
-            text += " from the other columns"
-        elif len(parts) == 1:
-            kind = "cell"
-        reasons.append(Reason(kind, names[columns[0]], seen[row][0], due[row][0], text))
-    return reasons
+    contrasts = zip(blamed[listed].tolist(), _contrasts(seen[listed], due[listed]), strict=True)
+    parts = np.full(blamed.shape, "", object)
+    parts[listed] = [f"; {labels[column]} {contrast}" for column, contrast in contrasts]
+
+    single = ~odd & ~listed[:, 1]
+    endings = np.full(len(z), "", object)
+    endings[odd] = "; other columns are off too"
+    endings[single & (close | (alone < _ORDINARY_ALONE))] = " from the other columns"
+    endings[single & close] += np.array(
+        [f"; {labels[j]} is equally to blame" for j in rival[single & close]], object
+    )
+    kinds = np.where(single & (endings == ""), "cell", "combination").tolist()
+    texts = [text[2:] for text in parts.sum(axis=1) + endings]
+    first = [names[column] for column in blamed[:, 0].tolist()]
+    return list(map(Reason, kinds, first, seen[:, 0].tolist(), due[:, 0].tolist(), texts))

@@ -30,10 +30,12 @@ from curvecheck.outliers.fitting import (
     check_varies,
     describe_models,
     fit_model,
+    held_out_scores,
     trimmed_lightly,
 )
 from curvecheck.outliers.held_out import HeldOut
 from curvecheck.outliers.model import Model
+from curvecheck.outliers.plan import LEAST_ROWS
 from curvecheck.outliers.result import OutlierResult
 from curvecheck.outliers.screen_file import read_screen, write_screen
 from curvecheck.summaries.samples import (
@@ -46,7 +48,6 @@ from curvecheck.summaries.samples import (
 from curvecheck.tables.chunks import Source, map_chunks, read_source, take_rows
 from curvecheck.tables.table import Layout, Table, concatenate
 
-LEAST_REFERENCE_ROWS = 20
 _GROSS_LEVEL, _MOST_GROSS = 1e-3, 0.2
 
 
@@ -93,14 +94,14 @@ class Screen:
         id: Any = None,
         columns: Sequence[Name] | None = None,
     ) -> Screen:
-        """Learn from ``reference``, which needs at least 20 rows in each group.
+        """Learn from ``reference``, which needs at least 10 rows in each group; 100 is better.
 
         A few gross rows in it do no harm. At most 10,000 rows of each group enter the model.
         """
         options: dict[str, Any] = {"columns": columns, "by": by, "id": id, "read_text": True}
         source = read_source(reference, nan_policy=None, argument="reference", **options)
         profiles, chunk_sizes = profile_groups(source)
-        check_sizes(profiles, LEAST_REFERENCE_ROWS, "reference")
+        check_sizes(profiles, LEAST_ROWS, "reference")
         samples = sample_groups(source, profiles, chunk_sizes, SAMPLED_ROWS)
         with single_threaded_blas():
             learnt = progress(samples.items(), "Fitting groups", len(samples))
@@ -129,7 +130,19 @@ class Screen:
         Columns are matched by name. ``by`` and ``id`` default to the reference's columns.
         """
         check_decision(alpha, control)
-        return self.judge(self.read_batch(batch, by=by, id=id), alpha, control)
+        source = self.read_batch(batch, by=by, id=id)
+        described, scored, sizes = self.score(source)
+        held_out = sum(group.held_out.n for group in self.groups)
+        models = describe_models([group.model for group in self.groups])
+        return report(
+            described,
+            scored,
+            [group.population for group in self.groups],
+            partial(take_rows, source, chunk_sizes=sizes),
+            alpha=alpha,
+            control=control,
+            method=f"{models}; p-values from {held_out:,} held-out reference rows",
+        )
 
     def read_batch(self, batch: TableLike, *, by: Any = None, id: Any = None) -> Source:
         if by is not None and not self.is_grouped:
@@ -147,7 +160,8 @@ class Screen:
             raise ValueError(f"This screen was fitted by group, so the batch needs {needed}.")
         return source
 
-    def judge(self, source: Source, alpha: float, control: str) -> OutlierResult:
+    def score(self, source: Source) -> tuple[Table, Scored, list[int]]:
+        """The rows' labels and groups, their evidence, and the size of each chunk."""
         chunks = map_chunks(source, partial(_score_chunk, groups=self.groups))
         sizes = [len(described) for described, _ in chunks]
         if not sum(sizes):
@@ -156,18 +170,7 @@ class Screen:
         scored = Scored(
             *map(np.concatenate, zip(*(vars(s).values() for _, s in chunks), strict=True))
         )
-        del chunks
-        held_out = sum(group.held_out.n for group in self.groups)
-        models = describe_models([group.model for group in self.groups])
-        return report(
-            described,
-            scored,
-            [group.population for group in self.groups],
-            partial(take_rows, source, chunk_sizes=sizes),
-            alpha=alpha,
-            control=control,
-            method=f"{models}; p-values from {held_out:,} held-out reference rows",
-        )
+        return described, scored, sizes
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write versioned JSON, atomically. Its size does not grow with the reference."""
@@ -201,7 +204,7 @@ class Screen:
 def _learn(name: str, sample: GroupSample) -> ReferenceGroup:
     fit = trimmed_lightly(fit_model(sample))
     check_varies(fit, name, "reference")
-    score, broken = fit.model.score(sample.rows, fit.fitted, counted=True)
+    score, broken = held_out_scores(fit, sample.rows)
     finite = score[np.isfinite(score)]
     n_gross = 0
     if fit.model.gaussian is not None:
@@ -218,8 +221,9 @@ def _score_chunk(table: Table, groups: Sequence[ReferenceGroup]) -> tuple[Table,
     for name, rows in named_groups(table):
         if name in places:
             group = groups[places[name]]
-            score, broken = group.model.score(table.take(rows))
-            pvalue = calibrated(group.population, score, broken, group.n_rows)
+            part = table.take(rows)
+            score, broken = group.model.score(part)
+            pvalue = calibrated(group.population, part, score, broken, group.n_rows)
             scored.record(rows, places[name], score, pvalue, broken)
         else:
             unseen = 1 / (sum(group.n_rows for group in groups) + 1)

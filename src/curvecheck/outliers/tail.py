@@ -22,7 +22,7 @@ _DEGREE_PRIOR = np.array([1e-4, 1e-3, 0.02, 0.3, 1, 1, 1, 1, 1, 1, 1, 1, 2])
 _SHIFTS, _SHIFT_PRIOR = np.array([0, 0.35, 0.65]), np.array([2, 1, 1])
 _SHARES = 20
 NORMAL_PRIOR = 0.85
-_CLEAN_PRIOR, _CLEAN_PRIOR_AFTER = 0.8, 0.3
+_CLEAN_PRIOR, _CLEAN_PRIOR_AFTER = 0.8, 0.45
 """The chance of no outliers beforehand, and of no more once some are certain."""
 _CLUMP_WIDTHS = np.array([0.1, 0.2, 0.4, 0.8, 1.6, 3.2])
 _CLUMP_RANGE = 5.0

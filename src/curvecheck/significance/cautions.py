@@ -20,7 +20,7 @@ def skew_matters(samples: Samples, space: Space) -> bool:
     """Whether columns are skewed beyond chance, and by enough to matter at these sizes."""
     varying = samples.pooled_variances > 0
     d, judged = int(varying.sum()), samples.sizes > 3
-    if not judged.any():
+    if not d or not judged.any():
         return False
     n = samples.sizes[judged, None].astype(float)
     squared = np.array([g.shape.skewness for g in samples.groups.values()])[judged][:, varying] ** 2

@@ -2,6 +2,15 @@ from . import datasets as datasets
 from .curves.andrews import andrews_curves as andrews_curves
 from .curves.distances import squared_curve_distances as squared_curve_distances
 from .curves.plot import plot_curves as plot_curves
+from .embedding.embed import embed as embed
+from .embedding.plot import plot_embedding as plot_embedding
+from .embedding.quality import continuity as continuity
+from .embedding.quality import embedding_quality as embedding_quality
+from .embedding.quality import kl_divergence as kl_divergence
+from .embedding.quality import trustworthiness as trustworthiness
+from .embedding.result import EmbeddingQuality as EmbeddingQuality
+from .embedding.sweep import SweepResult as SweepResult
+from .embedding.sweep import sweep as sweep
 from .outliers.chi2 import Chi2Result as Chi2Result
 from .outliers.chi2 import chi2_test as chi2_test
 from .outliers.find import find_outliers as find_outliers

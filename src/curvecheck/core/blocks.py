@@ -21,9 +21,13 @@ def row_blocks(n_rows: int, width: int, cells: int = 2**18) -> list[slice]:
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 
+def on_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
 def progress(items: Iterable[Item], description: str | None, total: int) -> Iterable[Item]:
     """Show a bar once work has run for a second, on a terminal only."""
-    if description is None or sys.stderr is None or not sys.stderr.isatty():
+    if description is None or not on_terminal():
         return items
     from tqdm import tqdm
 

@@ -1,6 +1,5 @@
 """``andrews_curves``: each row of a table as a curve over t."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,9 +8,9 @@ import xarray as xr
 
 from curvecheck.core.memory import check_fits
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
-from curvecheck.core.words import join, quote
 from curvecheck.curves.basis import Basis, basis_matrix, grid
-from curvecheck.curves.scaling import Scaling, learn_scaling
+from curvecheck.curves.recorded import record
+from curvecheck.curves.scaling import learn_scaling
 from curvecheck.tables.chunks import Source, read_source
 from curvecheck.tables.lazy import LazyTable
 from curvecheck.tables.table import Table
@@ -91,7 +90,7 @@ def andrews_curves(
             "Lower n_points, take fewer rows, or pass a dask-backed table, which stays lazy.",
         )
         values, described = curves_of(table), table
-    attrs = _record(described, scaling)
+    attrs = record(described, scaling)
     if callable(basis):
         attrs.update(basis="custom", basis_t=t, basis_values=matrix.ravel())
     else:
@@ -120,18 +119,3 @@ def _read(
     )
     following = "reference", source.layout
     return read_source(data, following=following, by=by, id=id, nan_policy=nan_policy), source
-
-
-def _record(table: Table, scaling: Scaling) -> dict[str, Any]:
-    attrs = scaling.to_attrs()
-    layout = table.layout
-    if scaling.columns != table.columns:
-        attrs["table_columns"] = json.dumps(table.columns, ensure_ascii=False)
-    for role, name in (("by", layout.by), ("id", layout.id)):
-        if name is not None:
-            attrs[role] = name
-    if layout.set_aside:
-        reasons = [f"{quote(name)} ({reason})" for name, reason in layout.set_aside.items()]
-        attrs["set_aside"] = join(reasons, most=len(reasons))
-    attrs["n_omitted"] = table.n_omitted
-    return attrs

@@ -69,7 +69,9 @@ def _inches(ax: Axes) -> float:
     return float(ax.bbox.width / ax.figure.dpi)
 
 
-def legend(ax: Axes, entries: Sequence[tuple[Artist, object]], heading: str | None = None) -> None:
+def legend(
+    ax: Axes, entries: Sequence[tuple[Artist, object]], heading: str | None = None, gap: int = 32
+) -> None:
     """A legend under the Axes, where it hides no data."""
     from matplotlib.patches import Patch
     from matplotlib.transforms import offset_copy
@@ -85,7 +87,7 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, object]], heading: str | No
         title=heading and literal(heading, most=90),
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
-        bbox_transform=offset_copy(ax.transAxes, ax.figure, y=-32, units="points"),  # type: ignore[arg-type]
+        bbox_transform=offset_copy(ax.transAxes, ax.figure, y=-gap, units="points"),  # type: ignore[arg-type]
         ncols=max(1, min(len(entries), int(characters / (max(map(len, labels)) + 6)))),
         frameon=False,
         fontsize="small",

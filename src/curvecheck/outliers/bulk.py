@@ -53,7 +53,7 @@ def core_rows(z: Array, rounding: Array) -> Array:
         return np.asarray(norms <= np.quantile(norms[usable], 0.75))
     searched = filled[usable][:_MOST_MCD_ROWS]
     # Half the rows on one plane make no core, unless enough lie on it to make a rule.
-    for h in (half_size(len(searched), d), max(int(0.85 * len(searched)), d + 2)):
+    for h in (half_size(len(searched), d), max(int(0.97 * len(searched)), d + 2)):
         raw = Moments.of(searched[mcd_support(searched, h)])
         variances, axes = np.linalg.eigh(raw.covariance)
         if variances[0] > _FLAT + 3 * rounding @ axes[:, 0] ** 2:
@@ -141,7 +141,7 @@ def _with_fitted_law(gaussian: Gaussian, held_out: Array) -> Gaussian:
     roots = np.cbrt(held_out)
     n = len(roots)
     # Widened, because the spread is itself an estimate, and from trimmed rows.
-    relative_variance = roots.var(ddof=1) / max(roots.mean() ** 2, 1e-300) * (1 + 12 / n) * 1.05
+    relative_variance = roots.var(ddof=1) / max(roots.mean() ** 2, 1e-300) * (1 + 20 / n) * 1.05
     rank = float(np.clip(2 / (9 * max(relative_variance, 1e-9)), 1, len(gaussian.center)))
     scale = (roots.mean() / (1 - 2 / (9 * rank))) ** 3 / rank
     return replace(gaussian, rank=rank, df=np.inf, scale=float(max(scale, 1e-300)))

@@ -25,7 +25,7 @@ from curvecheck.tables.table import Table
 SAMPLED_ROWS = 10_000
 """A model is learnt from at most this many rows of each group."""
 MOST_COLUMNS, MOST_GROUPS = 2000, 1000
-_SKEWED_NORMAL_PRIOR = 0.3
+_APPROXIMATE_NORMAL_PRIOR = 0.3
 _LIGHT_TRIM, _SURE = 0.01, 0.01
 
 
@@ -42,7 +42,9 @@ class Fit:
         """The tail of ``score``, or of the sample's own scores."""
         if score is None:
             score = self.model.score(self.smooth, self.fitted, counted=True)[0]
-        prior = _SKEWED_NORMAL_PRIOR if self.model.scale.skew.any() else NORMAL_PRIOR
+        gaussian = self.model.gaussian
+        approximate = self.model.scale.skew.any() or (gaussian is not None and gaussian.shrinkage)
+        prior = _APPROXIMATE_NORMAL_PRIOR if approximate else NORMAL_PRIOR
         return fit_tail(score[np.isfinite(score)], self.model.dimensions, prior)
 
 

@@ -13,7 +13,8 @@ from curvecheck.core.blocks import row_blocks
 from curvecheck.core.types import Array
 from curvecheck.outliers.finite_sample import t_squared_quantile
 
-_TAIL_GRID = special.ndtr(-np.linspace(-4, 5.2, 47))
+_TAILS = special.ndtr(-np.linspace(-4, 7, 56))
+_LARGE_SAMPLE = 2000
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,8 @@ def missing_blocks(missing: Array, precision: Array) -> Iterator[tuple[Array, Ar
 def as_chi2(values: Array, rank: float, df: float, dimensions: int, rarity: float = 1) -> Array:
     """T² values as the χ² values on ``dimensions`` whose tail is ``rarity`` times as likely.
 
-    Past a tail of 1e-7 the two grow in proportion, so that gross values stay gross.
+    Past a tail of 1e-7 (1e-12 in large samples) the two grow in proportion, so that gross values
+    stay gross.
     """
     source, target = _matched_quantiles(rank, df, dimensions, rarity)
     inside = np.interp(np.sqrt(values), source, target) ** 2
@@ -129,6 +131,7 @@ def as_chi2(values: Array, rank: float, df: float, dimensions: int, rarity: floa
 def _matched_quantiles(
     rank: float, df: float, dimensions: int, rarity: float
 ) -> tuple[Array, Array]:
-    source = t_squared_quantile(_TAIL_GRID, rank, df)
-    target = special.chdtri(dimensions, np.minimum(1, rarity * _TAIL_GRID))
+    tails = _TAILS if df > _LARGE_SAMPLE else _TAILS[_TAILS > 9e-8]
+    source = t_squared_quantile(tails, rank, df)
+    target = special.chdtri(dimensions, np.minimum(1, rarity * tails))
     return np.sqrt(np.append(0, source)), np.sqrt(np.append(0, target))

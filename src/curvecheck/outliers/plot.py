@@ -47,7 +47,7 @@ def _draw_curves(ax: Axes, result: OutlierResult, picture: Picture) -> None:
         )
     ordinary = np.abs(picture.bulk @ basis).max(initial=0)
     if np.abs(ax.get_ylim()).max() > 6 * ordinary > 0:  # or the far parts would flatten the rest
-        ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(ordinary)), linscale=2)
+        ax.set_yscale("symlog", linthresh=10 ** np.round(np.log10(ordinary)), linscale=2)
         ax.autoscale_view()
     style.legend(ax, entries)
     style.t_axis(ax)

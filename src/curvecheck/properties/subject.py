@@ -1,6 +1,5 @@
 """What a check judges: rows, their curves, and how much rounding can separate the two."""
 
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,12 +11,11 @@ from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.core.words import count
 from curvecheck.curves.andrews import andrews_curves
 from curvecheck.curves.basis import harmonics
+from curvecheck.curves.recorded import read_as_recorded
 from curvecheck.curves.scaling import Scaling
 from curvecheck.curves.supplied import SuppliedCurves, read_curves
-from curvecheck.tables.frames import as_frame
 from curvecheck.tables.matching import check_same_length, match_rows
-from curvecheck.tables.read import read_following, read_table, require_finite
-from curvecheck.tables.table import Layout, Table
+from curvecheck.tables.table import Table
 
 EPSILON = float(np.finfo(np.float64).eps)
 # Beyond 2 to this power, squares come near the ends of the floating-point range.
@@ -56,7 +54,7 @@ def read_subject(
     if curves is None:
         curves = andrews_curves(data, columns=columns, id=id, nan_policy=nan_policy)
     supplied = read_curves(curves)
-    table, scaling = _read_rows(data, supplied, columns, id, nan_policy)
+    table, scaling = read_as_recorded(data, supplied.array.attrs, "curves", columns, id, nan_policy)
     if len(table) < least_rows:
         raise ValueError(f"This check needs {least_rows} rows; got {count(len(table), 'row')}.")
     values = supplied.values()
@@ -77,25 +75,6 @@ def read_subject(
     rounding = sizes @ _error_per_term(basis, supplied) + underflow
     reach = sizes @ np.abs(basis).max(axis=1)
     return Subject(table, supplied, coefficients, basis, values, rounding, reach, unit)
-
-
-def _read_rows(
-    data: TableLike, supplied: SuppliedCurves, columns: Any, id: Any, nan_policy: NanPolicy
-) -> tuple[Table, Scaling]:
-    """The table, read with the settings that the curves record."""
-    scaling, attrs = supplied.scaling, supplied.array.attrs
-    if scaling is None:
-        table = read_table(data, columns=columns, id=id, nan_policy=nan_policy)
-        return table, Scaling(table.columns)
-    # An array's columns come in the table's order, which order= may have changed since.
-    order = tuple(json.loads(attrs.get("table_columns", attrs["columns"])))
-    has_names = any(isinstance(name, str) for name in order)
-    if not has_names and set(order) <= set((frame := as_frame(data)).cells.columns):
-        has_names = frame.has_names
-    layout = Layout(order, by=attrs.get("by"), id=attrs.get("id"), has_names=has_names, chosen=True)
-    table = read_following(data, layout, ("curves", "data"), id=id)
-    table = require_finite(table, "omit" if attrs.get("n_omitted") else nan_policy)
-    return table, scaling
 
 
 def _sizes(scaling: Scaling) -> Scaling:

@@ -1,0 +1,155 @@
+"""Data and maps, lined up row for row."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy import sparse
+
+from curvecheck.core.types import Array, Name, NanPolicy, TableLike
+from curvecheck.core.words import count, names, quote
+from curvecheck.curves.recorded import read_as_recorded
+from curvecheck.curves.scaling import Scaling, learn_scaling
+from curvecheck.summaries.moments import centre
+from curvecheck.tables.frames import as_frame
+from curvecheck.tables.groups import as_groups, per_row
+from curvecheck.tables.matching import check_same_length, match_rows
+from curvecheck.tables.read import coordinate, read_table
+from curvecheck.tables.table import Layout, Table
+
+_DOMINANT_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """``points`` is the scaled data, dense or sparse, or the precomputed distances."""
+
+    table: Table
+    points: Any
+    metric: Any
+    maps: dict[Any, Array]
+    codes: Array | None
+
+
+def read_inputs(
+    data: TableLike,
+    maps: Mapping[Any, Any],
+    *,
+    labels: Any,
+    metric: Any,
+    scale: str | None,
+    columns: Sequence[Name] | None,
+    id: Any,
+    nan_policy: NanPolicy,
+) -> Inputs:
+    if not maps:
+        raise ValueError("z is an empty dict; give at least one map.")
+    attrs = _shared_settings(maps, overridden=scale is not None or columns is not None)
+    metric = metric or attrs.get("metric", "euclidean")
+    if sparse.issparse(data):
+        points, table = _read_sparse(data, scale or Scaling.from_attrs(attrs))
+    else:
+        if isinstance(labels, str) and columns is None and Scaling.from_attrs(attrs) is None:
+            columns = read_table(
+                data, by=coordinate(data, labels), id=id, nan_policy=nan_policy
+            ).columns
+        recorded = {} if metric == "precomputed" or scale or columns else attrs
+        table, scaling = read_as_recorded(data, recorded, "the map", columns, id, nan_policy)
+        scaling = learn_scaling(table, scale) if scale else scaling
+        points = scaling.apply(table.values, table.columns)
+    if len(table) < 3:
+        raise ValueError(f"Scoring a map needs at least 3 rows; got {count(len(table), 'row')}.")
+    check_rows_differ(points, metric)
+    aligned = {
+        name: read_map(z, table, "the map" if name is None else f"map {quote(name)}")
+        for name, z in maps.items()
+    }
+    return Inputs(table, points, metric, aligned, _label_codes(data, labels, table))
+
+
+def read_map(z: Any, rows: Table, argument: str) -> Array:
+    table = read_table(z, argument=argument)
+    if table.has_labels and rows.has_labels:
+        return table.values[match_rows(rows.labels, table.labels, "data", argument)]
+    check_same_length(("data", len(rows)), (argument, len(table)), "rows")
+    return table.values
+
+
+def check_rows_differ(points: Any, metric: Any) -> None:
+    varies = (
+        (points.max(axis=0) != points.min(axis=0)).sum()
+        if metric != "precomputed"
+        else points.max()
+    )
+    if not varies:
+        raise ValueError(
+            f"All {points.shape[0]:,} rows of data are identical, so there is nothing to map."
+        )
+
+
+def dominance(points: Any, columns: Sequence[Name], metric: Any) -> str | None:
+    """A caution if one column all but decides the distances."""
+    if sparse.issparse(points) or metric != "euclidean" or points.shape[1] < 3:
+        return None
+    variances = (centre(points)[1] ** 2).sum(axis=0)
+    share = variances.max() / variances.sum()
+    if share < _DOMINANT_SHARE:
+        return None
+    return (
+        f"Column {quote(columns[variances.argmax()])} holds {share:.1%} of the variance, so "
+        'distances say little about the others. Consider scale="standard".'
+    )
+
+
+def _shared_settings(maps: Mapping[Any, Any], overridden: bool) -> Mapping[Any, Any]:
+    recorded = {
+        name: z.attrs
+        for name, z in maps.items()
+        if isinstance(z, xr.DataArray) and "scale" in z.attrs
+    }
+    kinds = {
+        tuple(str(attrs.get(key)) for key in ("columns", "scale", "metric"))
+        for attrs in recorded.values()
+    }
+    if len(kinds) > 1 and not overridden:
+        raise ValueError(
+            f"The maps {names(recorded)} were made with different columns, scales or metrics, so "
+            "their scores would not compare. Score them one by one, or state scale= and columns=."
+        )
+    return next(iter(recorded.values()), {})
+
+
+def _read_sparse(data: Any, scaling: Any) -> tuple[Any, Table]:
+    points = sparse.csr_array(data, dtype=np.float64)
+    if isinstance(scaling, str):
+        raise ValueError("scale= would make sparse data dense. Scale the columns beforehand.")
+    if scaling is not None and scaling.spread is not None:  # centring moves no distance
+        points = points @ sparse.diags_array(1 / scaling.spread)
+    if not (finite := np.isfinite(points.data)).all():
+        row = np.searchsorted(points.indptr, finite.argmin(), "right") - 1
+        raise ValueError(
+            f"data is not finite at row {row}, column {points.indices[finite.argmin()]}."
+        )
+    n = points.shape[0]
+    return points, Table(np.empty((n, 0)), pd.RangeIndex(n), Layout((), has_names=False), False)
+
+
+def _label_codes(data: TableLike, labels: Any, table: Table) -> Array | None:
+    if labels is None:
+        return None
+    if isinstance(labels := coordinate(data, labels), str):
+        grouped = read_table(data, columns=table.columns, by=labels, nan_policy="omit")
+        labels = grouped.groups
+    elif (
+        table.layout.id is not None
+        and isinstance(labels, pd.Series)
+        and labels.index.equals(as_frame(data).cells.index)
+    ):
+        labels = labels.array
+    groups = as_groups(per_row(labels, table.labels, table.has_labels, "labels"))
+    if (groups.codes < 0).any():
+        raise ValueError(f"labels is missing for row {quote(table.labels[groups.codes.argmin()])}.")
+    return np.asarray(groups.codes)

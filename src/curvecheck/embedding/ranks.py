@@ -1,0 +1,111 @@
+"""Neighbours and ranks within a block of distances, with ties shared fairly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from curvecheck.core.types import Array
+from curvecheck.embedding.spaces import Space
+
+_STRIPES = 32
+
+
+class Pairs(NamedTuple):
+    """Cells of a block, row by row."""
+
+    row: Array
+    column: Array
+
+
+class Ranks(NamedTuple):
+    """The first and last rank, from 1, of the points that tie with each one."""
+
+    low: Array
+    high: Array
+
+    def membership(self, k: Array | int) -> Array:
+        """Tied points share equally the places that are left among the k nearest."""
+        return np.asarray(np.clip((k - self.low + 1) / (self.high - self.low + 1), 0, 1))
+
+
+@dataclass(frozen=True)
+class Block:
+    """Squared distances from the query ``rows`` to all rows of a space."""
+
+    space: Space
+    rows: Array
+    squared: Array
+
+    @classmethod
+    def of(cls, space: Space, rows: Array) -> "Block":
+        return cls(space, rows, space.block(rows))
+
+    def kth_bound(self, k: int) -> Array:
+        """At least each row's k-th distance, and not much more: cheaper than finding it."""
+        b, n = self.squared.shape
+        stripes = min(_STRIPES, n // (4 * k))
+        least = self.squared
+        if stripes > 1:
+            least = least[:, : n - n % stripes].reshape(b, stripes, -1).min(axis=1)
+        return np.partition(least, k - 1, axis=1)[:, k - 1]
+
+    def nearest(self, k: int) -> Pairs:
+        """Each row's k nearest with all that tie with them, and perhaps a few more."""
+        bound = self.kth_bound(k)
+        bound = bound + 2 * self.space.tolerance(self.rows, bound)
+        return Pairs(*np.divmod(np.flatnonzero(self.squared <= bound[:, None]), self.space.n))
+
+    def consume_ranks(self, wanted: Sequence[Pairs]) -> list[Ranks]:
+        """Ranks of the wanted cells, every row having some. This scrambles the block.
+
+        Only the distances up to a row's farthest wanted cell get sorted.
+        """
+        row, column = (np.concatenate(parts) for parts in zip(*wanted, strict=True))
+        order = np.argsort(row, kind="stable")
+        row = row[order]
+        values = self.squared[row, column[order]]
+        slack = self.space.tolerance(self.rows[row], values)
+        limits = np.column_stack([values - slack, np.nextafter(values + slack, np.inf)])
+        starts = np.searchsorted(row, np.arange(len(self.rows) + 1))
+        within = self.squared < np.maximum.reduceat(limits[:, 1], starts[:-1])[:, None]
+        found = np.empty(limits.shape, np.intp)
+        for line, inside, start, stop in zip(
+            self.squared, within, starts[:-1].tolist(), starts[1:].tolist(), strict=True
+        ):
+            count = np.count_nonzero(inside)
+            if count < len(line) // 16:
+                line = line[inside]
+            elif count < 0.8 * len(line):
+                line.partition(count)
+                line = line[:count]
+            line.sort()
+            found[start:stop] = line.searchsorted(limits[start:stop])
+        restored = np.empty_like(found)
+        restored[order] = found
+        parts = np.split(restored, np.cumsum([len(pairs.row) for pairs in wanted])[:-1])
+        return [Ranks(part[:, 0] + 1, part[:, 1]) for part in parts]
+
+    def all_ranks(self) -> Ranks:
+        """Of every cell; a row itself has rank n. Where nothing ties, ``high is low``."""
+        b, n = self.squared.shape
+        order = np.argsort(self.squared, axis=1)
+        order += n * np.arange(b)[:, None]
+        ordered = self.squared.ravel()[order]
+        places = np.broadcast_to(np.arange(1, n + 1, dtype=np.int32), (b, n))
+
+        def unsorted(ranks: Array) -> Array:
+            restored = np.empty(b * n, np.int32)
+            restored[order] = ranks
+            return restored.reshape(b, n)
+
+        gaps = np.diff(ordered, axis=1)
+        if (gaps.min(axis=1) > self.space.tolerance(self.rows, ordered[:, -2])).all():
+            ranks = unsorted(places)
+            return Ranks(ranks, ranks)
+        apart = np.ones((b, n + 1), bool)
+        apart[:, 1:-1] = gaps > self.space.tolerance(self.rows[:, None], ordered[:, :-1])
+        low = np.maximum.accumulate(np.where(apart[:, :-1], places, 0), axis=1)
+        high = np.minimum.accumulate(np.where(apart[:, 1:], places, n)[:, ::-1], axis=1)[:, ::-1]
+        return Ranks(unsorted(low), unsorted(high))

@@ -1,0 +1,125 @@
+"""The result of ``embedding_quality``, and what it prints."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import xarray as xr
+
+from curvecheck.core.result import Result, result_class
+from curvecheck.core.summary import Summary
+from curvecheck.core.types import Array
+from curvecheck.core.words import count, names, quote
+from curvecheck.embedding.scores import LOWER_IS_BETTER, MEASURES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Each map's scored points; and distances of some pairs in the data, then in each map."""
+
+    maps: dict[Any, Array]
+    distances: list[Array]
+
+
+@result_class
+class EmbeddingQuality(Result):
+    """How far a map can be trusted. Several k add a ``k`` dimension, and several maps ``map``.
+
+    Attributes
+    ----------
+    scores, points, chance
+        A variable for each measure: its value, each row's (their mean is the value), and what the
+        map would score with its points dealt to the rows at random.
+    stderr
+        With ``n_queries``, the standard errors of ``scores``.
+    rnx
+        Recall at each neighbourhood ``size``, rescaled so that chance is 0.
+    kl_scale
+        The factor by which ``kl_best_scale`` stretched the map.
+    n_duplicates
+        Rows with more equally near neighbours, usually copies, than the perplexity.
+    """
+
+    scores: xr.Dataset
+    points: xr.Dataset
+    chance: xr.Dataset
+    stderr: xr.Dataset | None
+    rnx: xr.DataArray | None
+    kl_scale: float | dict[Any, float] | None
+    perplexity: float
+    n_rows: int
+    n_duplicates: int
+    cautions: tuple[str, ...]
+    _picture: Picture
+
+    def _summary(self) -> Summary:
+        scores, chance, points = map(_at_one_k, (self.scores, self.chance, self.points))
+        lead, k = str(next(iter(scores))), scores["k"].item()
+        findings = list(self.cautions)
+        if self.n_duplicates:
+            findings.append(
+                f"{count(self.n_duplicates, 'row')} with more duplicates or equally near rows than "
+                f"the perplexity ({self.perplexity:.3g}); KL spreads their affinities evenly over "
+                "those."
+            )
+        if "map" in scores.dims:
+            table = scores.drop_vars("k").to_dataframe().T.rename_axis("measure")
+            best = table.loc[lead].idxmin() if lead in LOWER_IS_BETTER else table.loc[lead].idxmax()
+            verdict = (
+                f"Of {count(table.shape[1], 'map')}, {quote(best)} has the best {lead} "
+                f"({table.loc[lead, best]:.3f})."
+            )
+            table[f"chance ({best})"] = [float(level.sel(map=best)) for level in chance.values()]
+        else:
+            verdict = (
+                f"The map's {lead} is {float(scores[lead]):.3f}, where chance is "
+                f"{float(chance[lead]):.3f}."
+            )
+            if "recall" in scores:
+                verdict += (
+                    f" It keeps {float(scores['recall']):.0%} of each row's {k} nearest neighbours."
+                )
+            parts = {
+                "score": scores,
+                "± s.e.": self.stderr and _at_one_k(self.stderr),
+                "chance": chance,
+            }
+            table = pd.DataFrame(
+                {
+                    name: {m: float(v) for m, v in part.items()}
+                    for name, part in parts.items()
+                    if part
+                }
+            )
+            table = table.assign(meaning=[MEASURES[m] for m in table.index]).rename_axis("measure")
+            if (
+                "trustworthiness" in points
+                and (trust := points["trustworthiness"].to_series()).min() < 1
+            ):
+                findings.append(f"Least trustworthy rows: {names(trust.nsmallest(5).index)}.")
+        scored = self.points.sizes["obs"]
+        rows = "all" if scored == self.n_rows else f"{scored:,} sampled rows against all"
+        method = (
+            f"Exact scores for {rows} {self.n_rows:,} rows; k = {k}, perplexity "
+            f"{self.perplexity:.3g}."
+        )
+        return Summary(verdict, findings, {"Scores": table}, [method])
+
+    def plot(self, ax: Axes | None = None, *, kind: str = "auto", map: Any = None) -> Axes:
+        """``"map"`` colours rows by trust, ``"k"`` shows scores against neighbourhood size, and
+        ``"shepard"`` map against data distances. ``"auto"`` puts the first beside the second.
+
+        ``map`` picks one of several maps; the default is the first.
+        """
+        from curvecheck.embedding.plot import plot_quality
+
+        return plot_quality(self, self._picture, ax, kind, map)
+
+
+def _at_one_k(scores: xr.Dataset) -> xr.Dataset:
+    return scores.sel(k=15, method="nearest") if "k" in scores.dims else scores

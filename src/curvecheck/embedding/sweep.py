@@ -1,0 +1,219 @@
+"""``sweep``: maps over settings and runs, scored side by side."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from curvecheck.core.blocks import progress
+from curvecheck.core.options import check_choice, check_count
+from curvecheck.core.result import Result, result_class
+from curvecheck.core.summary import Summary
+from curvecheck.core.types import Name, NanPolicy, Seed, TableLike
+from curvecheck.core.words import count, names
+from curvecheck.drawing import style
+from curvecheck.embedding.embed import embed_table
+from curvecheck.embedding.engines import ENGINES
+from curvecheck.embedding.plot import coloured, draw_map
+from curvecheck.embedding.quality import embedding_quality
+from curvecheck.tables.read import read_table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MEASURES = ("trustworthiness", "continuity", "recall", "rnx_area", "shepard")
+_WORST_SHARE, _WELL_PLACED = 0.1, 0.98
+
+
+@result_class
+class SweepResult(Result):
+    """The outcome of ``sweep``.
+
+    Attributes
+    ----------
+    scores
+        Each measure over ``setting`` and ``run``. PCA has no randomness, so its runs are equal.
+    table
+        By setting: each measure's mean, and its standard deviation over runs as ``<measure>_sd``.
+    best_local, best_global
+        The settings with the best mean recall, and the best mean Shepard correlation.
+    misplaced
+        Labels of the rows whose trustworthiness or continuity is under 0.98 and among the worst
+        tenth in every run of every setting but the baseline.
+    maps
+        For each setting, its runs' maps.
+    """
+
+    scores: xr.Dataset
+    table: pd.DataFrame
+    best_local: str
+    best_global: str
+    misplaced: pd.Index
+    maps: dict[str, list[xr.DataArray]]
+    k: int
+    cautions: tuple[str, ...]
+
+    def _summary(self) -> Summary:
+        shown = {
+            m: [
+                f"{a:.3f} ± {b:.3f}"
+                for a, b in zip(self.table[m], self.table[f"{m}_sd"], strict=True)
+            ]
+            for m in ("trustworthiness", "continuity", "recall", "shepard")
+        }
+        recall, spread = self.table["recall"], self.table["recall_sd"]
+        near = recall.max() - recall <= np.hypot(spread, spread[self.best_local])
+        close = [name for name in recall.index[near] if name != self.best_local]
+        findings = [f"Within run-to-run spread of the local best: {names(close)}."] if close else []
+        findings.append(
+            f"Misplaced in every run: rows {names(self.misplaced)}."
+            if len(self.misplaced)
+            else "No row is misplaced in every run."
+        )
+        runs = count(self.scores.sizes["run"], "run")
+        return Summary(
+            f"Best for local structure: {self.best_local}. Best for global structure: "
+            f"{self.best_global}.",
+            [*findings, *self.cautions],
+            {f"Mean ± standard deviation over {runs}": pd.DataFrame(shown, self.table.index)},
+            [
+                f"Local is recall of {self.k} neighbours; global is the Shepard correlation. Runs "
+                "differ in row order, seed and start."
+            ],
+        )
+
+    def plot(self, ax: Axes | None = None, *, color: Any = None) -> Axes:
+        """A grid of the maps: a column for each setting, and a row for each of the first runs."""
+        settings, runs = len(self.maps), min(3, self.scores.sizes["run"])
+        width = min(settings, 6)
+        height = runs * -(-settings // width)
+        frame = style.axes(ax, size=(2.6 * width, 2.5 * height + 0.6))
+        frame.set_axis_off()
+        for place, (setting, maps) in enumerate(self.maps.items()):
+            for run, z in enumerate(maps[:runs]):
+                row, column = place // width * runs + run, place % width
+                panel = frame.inset_axes(
+                    ((column + 0.02) / width, 1 - (row + 0.98) / height, 0.96 / width, 0.8 / height)
+                )
+                legend = draw_map(panel, *coloured(z, color))
+                scores = self.scores.sel(setting=setting, run=run)
+                caption = (
+                    f"recall {float(scores['recall']):.2f}, Shepard {float(scores['shepard']):.2f}"
+                )
+                panel.set_title(style.literal(f"{setting}\n{caption}"), fontsize="small", pad=3)
+        if legend[0]:
+            style.legend(frame, *legend, gap=0)
+        return frame
+
+
+def sweep(
+    data: TableLike,
+    settings: Mapping[str, Mapping[str, Any]],
+    *,
+    runs: int = 3,
+    k: int = 15,
+    scale: str | None = None,
+    n_components: int = 2,
+    n_queries: int | None = None,
+    rng: Seed = 0,
+    by: Any = None,
+    columns: Sequence[Name] | None = None,
+    id: Any = None,
+    nan_policy: NanPolicy = "raise",
+) -> SweepResult:
+    """Map the data under every combination of ``settings``, several times each, beside PCA.
+
+    ``settings`` gives each method's options, as in ``{"tsne": {"perplexity": [10, 30]}}``. The
+    first run is what ``embed`` gives. Later ones shuffle the rows and, for t-SNE and MDS, start at
+    random, because from a PCA start every seed gives the same map. KL is left out: it cannot rank
+    perplexities. Other arguments are those of ``embed`` and ``embedding_quality``.
+
+    Examples
+    --------
+    >>> import curvecheck as cc
+    >>> cc.sweep(cc.datasets.iris(), {"tsne": {"perplexity": [5, 30]}}, runs=2).best_global
+    'pca'
+    """
+    check_count("runs", runs)
+    check_count("k", k)
+    table = read_table(data, columns=columns, by=by, id=id, nan_policy=nan_policy)
+    combinations = dict(_combinations(settings))
+    maps = {
+        "pca": [
+            embed_table(
+                table,
+                "pca",
+                min(n_components, len(table.columns)),
+                scale,
+                np.random.default_rng(0),
+                {},
+            )
+        ]
+    }
+    work = list(itertools.product(combinations, range(runs)))
+    streams = [np.random.default_rng(rng), *np.random.default_rng(rng).spawn(runs - 1)]
+    seeds = [
+        rng if run == 0 and isinstance(rng, int) else int(s.integers(2**31))
+        for run, s in enumerate(streams)
+    ]
+    for name, run in progress(work, "Mapping", len(work)):
+        (method, options), stream = combinations[name], np.random.default_rng(seeds[run])
+        order = stream.permutation(len(table)) if run else np.arange(len(table))
+        options = ENGINES[method].random_start | options if run else options
+        z = embed_table(table.take(order), method, n_components, scale, stream, options)
+        maps.setdefault(name, []).append(z[np.argsort(order)])
+
+    every = dict(enumerate(z for made in maps.values() for z in made))
+    quality = embedding_quality(data, every, k=k, measures=_MEASURES, n_queries=n_queries, id=id)
+    places = np.vstack([np.zeros(runs, int), 1 + np.arange(len(work)).reshape(-1, runs)])
+    coords = {"setting": list(maps), "run": np.arange(runs)}
+    scores = quality.scores.isel(map=xr.DataArray(places, coords)).drop_vars(["map", "k"])
+    spread = scores.std("run", ddof=1) if runs > 1 else scores.isel(run=0, drop=True) * np.nan
+    summary = scores.mean("run").to_dataframe().join(spread.to_dataframe(), rsuffix="_sd")
+    placed = np.minimum(
+        quality.points["trustworthiness"].values, quality.points["continuity"].values
+    )[1:]
+    poor = (placed <= np.quantile(placed, _WORST_SHARE, axis=1, keepdims=True)) & (
+        placed < _WELL_PLACED
+    )
+    return SweepResult(
+        scores=scores,
+        table=summary,
+        best_local=summary["recall"].idxmax(),
+        best_global=summary["shepard"].idxmax(),
+        misplaced=quality.points.get_index("obs")[poor.all(axis=0)],
+        maps=maps,
+        k=k,
+        cautions=quality.cautions,
+        **table.left_out,
+    )
+
+
+def _combinations(
+    settings: Mapping[str, Mapping[str, Any]],
+) -> Iterator[tuple[str, tuple[str, dict[str, Any]]]]:
+    if not isinstance(settings, Mapping) or not set(settings) - {"pca"}:
+        raise ValueError(
+            'settings must name a method besides PCA, as in {"tsne": {"perplexity": [10, 30]}}.'
+        )
+    for method, grid in settings.items():
+        check_choice("method", method, ENGINES)
+        choices = [
+            list(v) if np.iterable(v) and not isinstance(v, str) else [v]
+            for v in (grid or {}).values()
+        ]
+        if method == "pca":
+            continue
+        if not all(len(values) for values in choices):
+            raise ValueError(f"An option of {method!r} has no values to try.")
+        for values in itertools.product(*choices):
+            options = dict(zip(grid or {}, values, strict=True))
+            yield (
+                " ".join([method, *(f"{key}={value}" for key, value in options.items())]),
+                (method, options),
+            )

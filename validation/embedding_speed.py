@@ -1,0 +1,114 @@
+"""Map scores and t-SNE beside scikit-learn and ZADU."""
+
+import subprocess
+import sys
+
+import numpy as np
+from sklearn import manifold
+from study import options, race, run, seconds
+from zadu import zadu
+
+import curvecheck as cc
+
+BOTH = ["trustworthiness", "continuity"]
+PEAK = """
+import resource, sys, time, numpy as np, curvecheck as cc
+rows = np.random.default_rng(0).normal(size=(int(sys.argv[1]), 50)) * 0.8 ** np.arange(50)
+start = time.perf_counter()
+cc.embedding_quality(rows, rows[:, :2], measures=sys.argv[2:] or None)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
+"""
+
+
+def clusters(rng, n):
+    """Ten clusters in 50 columns, each varying mostly in a few directions of its own."""
+    centres, axes = rng.normal(0, 3, (10, 50)), rng.normal(size=(10, 4, 50)) / 3
+    which = rng.integers(0, 10, n)
+    along = np.einsum("ik,ikj->ij", rng.normal(size=(n, 4)), axes[which])
+    return centres[which] + along + rng.normal(0, 0.2, (n, 50))
+
+
+def embedding_speed(args):
+    rng = np.random.default_rng(args.seed)
+    rows = clusters(rng, 10_000)
+    for name, z in (("good", cc.embed(rows).values), ("random", rng.normal(size=(10_000, 2)))):
+        found = {}
+
+        def ours(z=z, found=found):
+            found["ours"] = cc.trustworthiness(rows, z), cc.continuity(rows, z)
+
+        def sklearn(z=z, found=found):
+            found["scikit-learn"] = [
+                manifold.trustworthiness(*pair, n_neighbors=15) for pair in ((rows, z), (z, rows))
+            ]
+
+        def by_zadu(z=z, found=found):
+            (scores,) = zadu.ZADU([{"id": "tnc", "params": {"k": 15}}], rows).measure(z)
+            found["ZADU"] = [scores[measure] for measure in BOTH]
+
+        time = seconds(ours)
+        for peer, work in (("scikit-learn", sklearn), ("ZADU", by_zadu)):
+            row = race(
+                f"Trustworthiness and continuity, 10,000×50, {name} map",
+                time,
+                peer,
+                seconds(work, 1),
+            )
+            yield row | {
+                "Difference": f"{np.abs(np.subtract(found['ours'], found[peer])).max():.0e}"
+            }
+
+    rows, maps = rows[:5000], {}
+    ours = seconds(lambda: maps.update(ours=cc.embed(rows)), 1)
+    peer = seconds(
+        lambda: maps.update(peer=manifold.TSNE(random_state=0, n_jobs=-1).fit_transform(rows)), 1
+    )
+    change = cc.kl_divergence(rows, maps["ours"]) / cc.kl_divergence(rows, maps["peer"]) - 1
+    yield race("t-SNE, 5,000×50", ours, "scikit-learn", peer) | {"Difference": f"KL {change:+.1%}"}
+
+    ten = {i: maps["peer"] + rng.normal(size=(5000, 2)) for i in range(10)}
+    for label, measures in (("all measures", None), ("trustworthiness and continuity", BOTH)):
+        together = seconds(lambda m=measures: cc.embedding_quality(rows, ten, measures=m), 1)
+        apart = seconds(
+            lambda m=measures: [cc.embedding_quality(rows, z, measures=m) for z in ten.values()], 1
+        )
+        yield race(f"Ten maps in one call, 5,000×50, {label}", together, "ten calls", apart) | {
+            "Difference": ""
+        }
+
+
+def embedding_memory(args):
+    for n, measures in ((20_000, BOTH), (20_000, []), (100_000, BOTH)):
+        output = subprocess.run(
+            [sys.executable, "-c", PEAK, str(n), *measures], check=True, capture_output=True
+        )
+        time, peak = map(float, output.stdout.split())
+        yield {
+            "Rows (50 columns)": f"{n:,}",
+            "Measures": " and ".join(measures) or "all",
+            "Time (s)": f"{time:.3g}",
+            "Peak memory of the process (MB)": f"{peak:.0f}",
+        }
+
+
+def tsne_crossover(args):
+    rows = clusters(np.random.default_rng(args.seed), 15_000)
+    for n in (5000, 10_000, 15_000):
+        times = (
+            seconds(lambda m=m, n=n: cc.embed(rows[:n], negative_gradient_method=m), 1)
+            for m in ("bh", "fft")
+        )
+        yield {
+            "Rows": f"{n:,}",
+            "Barnes-Hut (s)": f"{next(times):.3g}",
+            "FFT (s)": f"{next(times):.3g}",
+        }
+
+
+if __name__ == "__main__":
+    run(
+        options(__doc__),
+        embedding_speed=embedding_speed,
+        embedding_memory=embedding_memory,
+        tsne_crossover=tsne_crossover,
+    )

@@ -12,11 +12,12 @@ import curvecheck as cc
 
 BOTH = ["trustworthiness", "continuity"]
 PEAK = """
-import resource, sys, time, numpy as np, curvecheck as cc
+import sys, time, numpy as np, curvecheck as cc
 rows = np.random.default_rng(0).normal(size=(int(sys.argv[1]), 50)) * 0.8 ** np.arange(50)
 start = time.perf_counter()
 cc.embedding_quality(rows, rows[:, :2], measures=sys.argv[2:] or None)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
+status = open("/proc/self/status").read()
+print(time.perf_counter() - start, int(status.split("VmHWM:")[1].split()[0]) / 1000)
 """
 
 

@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import testing as testing
 from .curves.andrews import andrews_curves as andrews_curves
 from .curves.distances import squared_curve_distances as squared_curve_distances
 from .curves.plot import plot_curves as plot_curves
@@ -11,6 +12,10 @@ from .embedding.quality import trustworthiness as trustworthiness
 from .embedding.result import EmbeddingQuality as EmbeddingQuality
 from .embedding.sweep import SweepResult as SweepResult
 from .embedding.sweep import sweep as sweep
+from .gates.result import DriftResult as DriftResult
+from .gates.result import ValidationReport as ValidationReport
+from .gates.validate import drift_test as drift_test
+from .gates.validate import validate as validate
 from .outliers.chi2 import Chi2Result as Chi2Result
 from .outliers.chi2 import chi2_test as chi2_test
 from .outliers.find import find_outliers as find_outliers

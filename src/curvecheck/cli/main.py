@@ -1,17 +1,71 @@
 """The ``curvecheck`` command."""
 
-import argparse
+import json
+import re
+import sys
+import traceback
+from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
+from curvecheck.cli.arguments import UNUSABLE, make_parser
+
+# The library's messages name its keywords; here they are options.
+_AS_OPTIONS = {
+    r'nan_policy="omit"': "--omit-missing",
+    r"give it a categorical dtype|pass by= as a categorical": "list it under --categories",
+    r"\b(by|id|columns)=(?=')": r"--\1 ",
+    r"\b(by|id|columns)=": r"--\1",
+    r"\b(method|scale)=['\"](\w+)['\"]": r"--\1 \2",
+    r"equal_cov=True": "--equal-cov",
+}
+
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="curvecheck")
-    commands = parser.add_subparsers(dest="command", required=True)
-    demo = commands.add_parser("demo", help="run the Swiss bank notes example")
-    demo.add_argument("--out", type=Path, default=Path(), help="folder for the figure")
-    arguments = parser.parse_args(argv)
-    from curvecheck.cli.demo import run_demo
+    args = make_parser().parse_args(argv)
+    if hasattr(sys.stdout, "reconfigure"):  # a narrow console must not lose the verdict
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return _run(args)
+    except (ValueError, OSError, ModuleNotFoundError) as error:
+        message = " ".join(str(error).strip().splitlines())
+        for keyword, option in _AS_OPTIONS.items():
+            message = re.sub(keyword, option, message)
+        print(f"curvecheck: {message}", file=sys.stderr)
+    except Exception:  # Python's own status for a crash, 1, would read as a finding
+        traceback.print_exc()
+    return UNUSABLE
 
-    run_demo(arguments.out)
-    return 0
+
+def _run(args: Namespace) -> int:
+    if args.command == "demo":
+        from curvecheck.cli.demo import run_demo
+
+        run_demo(args.out)
+        return 0
+    from curvecheck.cli import commands
+
+    _check_outputs(args)
+    result, found = getattr(commands, args.command)(args)
+    if args.report:
+        result.to_html(args.report, title=f"curvecheck {args.command}: {args.file.name}")
+    print(json.dumps(result.to_dict(), allow_nan=False) if args.json else result)
+    return int(found)
+
+
+def _check_outputs(args: Namespace) -> None:
+    """Before any work, and so that no input is overwritten."""
+    from curvecheck.cli.writing import SUFFIXES
+
+    given = {name: path for name, path in vars(args).items() if isinstance(path, Path)}
+    for option in {"out", "report"} & given.keys():
+        path = given[option]
+        if any(
+            path.resolve() == other.resolve() for name, other in given.items() if name != option
+        ):
+            raise ValueError(f"--{option} {path} would overwrite another file of this command.")
+        if not path.parent.is_dir():
+            raise ValueError(f"--{option} {path}: the folder {path.parent} does not exist.")
+    suffixes = (".json",) if args.command == "fit" else SUFFIXES
+    if "out" in given and given["out"].suffix.lower() not in suffixes:
+        raise ValueError(f"--out must end in {' or '.join(suffixes)}; got {given['out']}.")

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar, dataclass_transform
 
 from curvecheck.core.plain import to_plain
+from curvecheck.core.report import write_report
 from curvecheck.core.summary import Summary
 from curvecheck.core.types import Name
 from curvecheck.core.words import count, join, quote
@@ -46,9 +48,12 @@ class Result(ABC):
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the result, on ``ax`` if given, and return the main Axes."""
 
-    def summary(self) -> Summary:
-        """The verdict, findings and method that printing shows."""
-        summary = self._summary()
+    def _full_summary(self) -> Summary:
+        return self._summary()
+
+    def summary(self, *, full: bool = False) -> Summary:
+        """The verdict, findings and method that printing shows; ``full`` has longer tables."""
+        summary = self._full_summary() if full else self._summary()
         method = list(summary.method)
         if self.set_aside:
             reasons = (f"{quote(name)} ({reason})" for name, reason in self.set_aside.items())
@@ -60,6 +65,10 @@ class Result(ABC):
     def to_dict(self) -> dict[str, Any]:
         """Every public field as plain JSON values, with the ``verdict`` sentence."""
         return {"verdict": self._summary().verdict, **to_plain(self)}
+
+    def to_html(self, path: str | os.PathLike[str], *, title: str | None = None) -> None:
+        """Write one self-contained page: the verdict, the figure, the tables and the method."""
+        write_report(path, [(self.summary(full=True), self.plot)], title)
 
     def __repr__(self) -> str:
         return self.summary().text()

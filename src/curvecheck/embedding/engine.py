@@ -166,6 +166,11 @@ class _AllPairs:
         return terms
 
 
+def _ranks(block: Block, own: list[Pairs], others: list[Pairs]) -> list[Ranks]:
+    """Of the block's own nearest cells, then of other spaces'. This scrambles the block."""
+    return block.consume_ranks(own + others) if others else [*map(block.ranks_of_nearest, own)]
+
+
 def _score_block(job: Job, rows: Array) -> list[Terms]:
     data, most = Block.of(job.data, rows), int(job.k.max())
     all_pairs = _AllPairs(job, data)
@@ -176,18 +181,18 @@ def _score_block(job: Job, rows: Array) -> list[Terms]:
         terms.append(all_pairs.terms(place, block))
         near = [block.nearest(most)] if job.measures & FROM_MAP_NEIGHBOURS else []
         from_maps += near
-        in_maps.append(block.consume_ranks(near + from_data) if near or from_data else [])
+        in_maps.append(_ranks(block, near, from_data))
     if not from_maps and not from_data:
         return terms
 
     def neighbours(pairs: Pairs, own: Ranks, other: Ranks) -> Neighbours:
         return Neighbours(pairs, own, other, job.k, job.data.n)
 
-    in_data = data.consume_ranks(from_maps + from_data)
+    in_data = _ranks(data, from_data, from_maps)
     for place, found in enumerate(terms):
         scores: dict[str, Callable[[], Array]] = {}
         if from_maps:
-            shown = neighbours(from_maps[place], in_maps[place][0], in_data[place])
+            shown = neighbours(from_maps[place], in_maps[place][0], in_data[len(from_data) + place])
             scores |= {
                 "trustworthiness": shown.faithfulness,
                 "recall": shown.recall,
@@ -196,7 +201,7 @@ def _score_block(job: Job, rows: Array) -> list[Terms]:
             if job.codes is not None:
                 scores["neighborhood_hit"] = partial(shown.hit, job.codes, rows)
         if from_data:
-            true = neighbours(from_data[0], in_data[-1], in_maps[place][-1])
+            true = neighbours(from_data[0], in_data[0], in_maps[place][-1])
             scores |= {"continuity": true.faithfulness, "mrre_missing": true.rank_error}
         found |= {name: score() for name, score in scores.items() if name in job.measures}
     return terms

@@ -15,7 +15,7 @@ from curvecheck.curves.scaling import principal_axes
 Options = dict[str, Any]
 
 # Barnes-Hut is faster below this many rows, and the FFT above (validation/embedding_speed.py).
-FFT_FROM_ROWS = 10_000
+FFT_FROM_ROWS = 16_000
 _MOST_EXACT_NEIGHBOURS = 50_000
 
 

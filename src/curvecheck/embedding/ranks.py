@@ -9,7 +9,7 @@ import numpy as np
 from curvecheck.core.types import Array
 from curvecheck.embedding.spaces import Space
 
-_STRIPES = 32
+_STRIPES, _MOST_COMPARED = 32, 48
 
 
 class Pairs(NamedTuple):
@@ -56,6 +56,18 @@ class Block:
         bound = self.kth_bound(k)
         bound = bound + 2 * self.space.tolerance(self.rows, bound)
         return Pairs(*np.divmod(np.flatnonzero(self.squared <= bound[:, None]), self.space.n))
+
+    def ranks_of_nearest(self, near: Pairs) -> Ranks:
+        """For the output of ``nearest``, which holds everything that these cells rank behind."""
+        counts = np.bincount(near.row)
+        if counts.max() > _MOST_COMPARED:
+            return self.consume_ranks([near])[0]
+        values = self.squared[near]
+        table = np.full((len(counts), counts.max()), np.inf)
+        table[np.arange(counts.max()) < counts[:, None]] = values
+        slack, rivals = self.space.tolerance(self.rows[near.row], values), table[near.row]
+        below, up_to = rivals < (values - slack)[:, None], rivals <= (values + slack)[:, None]
+        return Ranks(below.sum(axis=1) + 1, up_to.sum(axis=1))
 
     def consume_ranks(self, wanted: Sequence[Pairs]) -> list[Ranks]:
         """Ranks of the wanted cells, every row having some. This scrambles the block.

@@ -151,14 +151,14 @@ def trimmed_lightly(fit: Fit) -> Fit:
     return replace(fit, model=replace(fit.model, gaussian=bulk.gaussian), fitted=bulk.fitted)
 
 
-def held_out_scores(fit: Fit, table: Table) -> tuple[Array, Array]:
-    """Each row's score under a Gaussian fitted without it, and whether it breaks a rule.
+def held_out_scores(fit: Fit, table: Table) -> Array:
+    """Each row's score under a Gaussian fitted without it.
 
     Leaving one row out has a closed form. With shrinkage that is only approximate, so the model
     is fitted again without each fold.
     """
     model, gaussian = fit.model, fit.model.gaussian
-    score, broken = model.score(table, fit.fitted, counted=True)
+    score = model.score(table, fit.fitted, counted=True)[0]
     if gaussian is not None and gaussian.shrinkage:
         z = model.standardise(fit.smooth.values)
         n_folds = min(len(z), int(np.clip(2e7 / z.shape[1] ** 3, 10, 60)))
@@ -168,4 +168,4 @@ def held_out_scores(fit: Fit, table: Table) -> tuple[Array, Array]:
             # On the full model's scale, so that scores from different folds compare.
             without = replace(without, rank=gaussian.rank, scale=gaussian.scale)
             score[fold] = replace(model, gaussian=without).score(table.take(fold), counted=True)[0]
-    return score, broken
+    return score

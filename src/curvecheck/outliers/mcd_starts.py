@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from curvecheck.core.blocks import row_blocks
 from curvecheck.core.types import Array
+from curvecheck.summaries.distribution import mid_ranks
 from curvecheck.summaries.robust import median
 
 _MOST_PAIRED_COLUMNS = 60
@@ -30,10 +31,8 @@ def _shapes(z: Array) -> list[Array]:
     ordered = np.take_along_axis(z.T, order, axis=1)
     ranks = np.empty((d, n))
     for column, values in enumerate(ordered):  # ties share their mean rank
-        ranks[column, order[column]] = values.searchsorted(values) + values.searchsorted(
-            values, "right"
-        )
-    shares = ranks.T / (2 * n)
+        ranks[column, order[column]] = mid_ranks(values)
+    shares = ranks.T
     norms = np.einsum("ij,ij->i", z, z)
     signs = z / np.sqrt(np.maximum(norms, 1e-300))[:, None]
     inner = z[norms <= median(norms)]

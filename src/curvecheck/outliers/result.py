@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -136,6 +136,10 @@ class OutlierResult(Result):
         if len(special):
             method.append(f"Also checked: {join(dict.fromkeys(details))}.")
         return Summary(self._verdict(), findings, tables, method)
+
+    def _full_summary(self) -> Summary:
+        summary = self._summary(most=500)
+        return replace(summary, tables={**summary.tables, "Columns": self.plan[:200]})
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Flagged curves against the bulk and its envelope, beside the scores and the cut-off."""

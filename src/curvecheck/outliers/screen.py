@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 
 from curvecheck.core.blocks import progress, single_threaded_blas
+from curvecheck.core.plain import to_plain
+from curvecheck.core.report import write_report
 from curvecheck.core.summary import Summary
 from curvecheck.core.types import Name, TableLike
 from curvecheck.core.words import count, quote
@@ -38,6 +40,7 @@ from curvecheck.outliers.model import Model
 from curvecheck.outliers.plan import LEAST_ROWS
 from curvecheck.outliers.result import OutlierResult
 from curvecheck.outliers.screen_file import read_screen, write_screen
+from curvecheck.summaries.distribution import Distribution
 from curvecheck.summaries.samples import (
     UNGROUPED,
     GroupSample,
@@ -57,8 +60,12 @@ class ReferenceGroup:
     n_rows: int
     model: Model
     held_out: HeldOut
-    n_broken: int
-    """Of the held-out rows, those that break a rule or hold an infinite cell."""
+    present: tuple[int, ...]
+    """How many rows have a value, for each numeric column and then each text column."""
+    distribution: Distribution
+    n_broken: tuple[int, ...]
+    """For each relation, how many of the distribution's rows break it."""
+    n_infinite: int
 
     @property
     def population(self) -> Population:
@@ -84,6 +91,7 @@ class Screen:
 
     layout: Layout
     groups: tuple[ReferenceGroup, ...]
+    n_ungrouped: int
 
     @classmethod
     def fit(
@@ -105,7 +113,8 @@ class Screen:
         samples = sample_groups(source, profiles, chunk_sizes, SAMPLED_ROWS)
         with single_threaded_blas():
             learnt = progress(samples.items(), "Fitting groups", len(samples))
-            return cls(source.layout, tuple(_learn(name, sample) for name, sample in learnt))
+            groups = tuple(_learn(name, sample) for name, sample in learnt)
+        return cls(source.layout, groups, sum(chunk_sizes) - sum(group.n_rows for group in groups))
 
     @property
     def plan(self) -> pd.DataFrame:
@@ -185,7 +194,10 @@ class Screen:
         rows = count(sum(group.n_rows for group in self.groups), "reference row")
         groups = f" in {count(len(self.groups), 'group')}" if self.is_grouped else ""
         findings = []
-        if gross := sum(group.held_out.n_gross + group.n_broken for group in self.groups):
+        if gross := sum(
+            group.held_out.n_gross + group.n_infinite + max(group.n_broken, default=0)
+            for group in self.groups
+        ):
             findings.append(
                 f"Gross or rule-breaking reference rows: {gross:,}. Batch rows like them will be "
                 "flagged; find_outliers(reference) lists them."
@@ -193,6 +205,14 @@ class Screen:
         plan = self.plan
         title = "Plan" if len(plan) <= 60 else f"First 60 of the plan's {len(plan):,} lines"
         return Summary(f"Screen fitted to {rows}{groups}.", findings, {title: plan[:60]})
+
+    def to_dict(self) -> dict[str, Any]:
+        """The verdict and the plan as plain JSON values. ``save`` writes the whole model."""
+        return {"verdict": self.summary().verdict, "plan": to_plain(self.plan)}
+
+    def to_html(self, path: str | os.PathLike[str], *, title: str | None = None) -> None:
+        """Write the plan as a self-contained page."""
+        write_report(path, [(self.summary(), None)], title)
 
     def __repr__(self) -> str:
         return self.summary().text()
@@ -204,15 +224,27 @@ class Screen:
 def _learn(name: str, sample: GroupSample) -> ReferenceGroup:
     fit = trimmed_lightly(fit_model(sample))
     check_varies(fit, name, "reference")
-    score, broken = held_out_scores(fit, sample.rows)
+    score = held_out_scores(fit, sample.rows)
     finite = score[np.isfinite(score)]
     n_gross = 0
     if fit.model.gaussian is not None:
         # A gross row would blunt the tail, but dropping a sound one would raise false alarms.
         top = np.sort(finite)[::-1][: max(1, int(_MOST_GROSS * len(finite)))]
         n_gross = int((len(finite) * fit.tail().tail.pvalues(top) < _GROSS_LEVEL).sum())
-    n_broken = int((broken | np.isinf(score)).sum())
-    return ReferenceGroup(name, sample.profile.n, fit.model, HeldOut.of(finite, n_gross), n_broken)
+    plan, profile, values = fit.model.plan, sample.profile, sample.rows.values
+    broken = fit.model.broken_rules(sample.rows)[:, : len(plan.relations)]
+    return ReferenceGroup(
+        name=name,
+        n_rows=profile.n,
+        model=fit.model,
+        held_out=HeldOut.of(finite, n_gross),
+        present=(*profile.present.tolist(), *(levels.total() for levels in profile.levels)),
+        distribution=Distribution.of(
+            values, sorted([*plan.measured, *(r.target for r in plan.relations)])
+        ),
+        n_broken=tuple(broken.sum(axis=0).tolist()),
+        n_infinite=int(np.isinf(score).sum()),
+    )
 
 
 def _score_chunk(table: Table, groups: Sequence[ReferenceGroup]) -> tuple[Table, Scored]:

@@ -93,6 +93,8 @@ def _keys(
 ) -> dict[str, tuple[Array | slice, Array]]:
     keyed = {}
     for name, rows in named_groups(table):
+        if name not in profiles:
+            continue
         part, profile = table.take(rows), profiles[name]
         keys = np.zeros(len(part), np.int8)
         if profile.n > size:

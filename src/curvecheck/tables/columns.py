@@ -16,7 +16,7 @@ MISSING_WORDS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", 
 LEAST_COUNTER_ROWS = 20
 _MOST_LEVELS = 1000
 # Wider than what parses, so that "1,5" or "$5" is an error and never quietly text.
-_NUMBER_LIKE = re.compile(
+NUMBER_LIKE = re.compile(
     r"[-+−(]?[$€£]?\s?[-+−]?([.,]?\d[\d.,'’\s]*(e[-+]?\d+)?|inf(inity)?)\s?[%$€£)]?", re.IGNORECASE
 )
 _DATE_LIKE = re.compile(
@@ -73,7 +73,7 @@ def _kind_of_text(column: pd.Series) -> Kind:
         return "empty"
     if counts[words.str.fullmatch(_DATE_LIKE).to_numpy(bool)].sum() > present / 2:
         return "dates"
-    if counts[words.str.fullmatch(_NUMBER_LIKE).to_numpy(bool)].sum() > present / 2:
+    if counts[words.str.fullmatch(NUMBER_LIKE).to_numpy(bool)].sum() > present / 2:
         whole = (codes >= 0).all() and words.str.fullmatch(r"-?\d{1,18}").all()
         is_row_number = whole and is_counter(words.to_numpy().astype(np.int64)[codes])
         return "row counter" if is_row_number else "numbers"

@@ -1,0 +1,1 @@
+"""One gate for a batch against its reference, with one false-alarm budget."""

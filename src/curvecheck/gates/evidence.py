@@ -1,0 +1,82 @@
+"""The gate's checks, their shares of the false-alarm budget, and what each test reports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from curvecheck.core.types import Array, Name
+
+BUDGET = {
+    "missing": 0.1,
+    "location": 0.2,
+    "spread": 0.15,
+    "correlation": 0.15,
+    "categories": 0.1,
+    "unseen levels": 0.05,
+    "rules": 0.05,
+    "outlier rate": 0.1,
+    "gross outliers": 0.1,
+}
+_MOST_REPORTED = 30
+
+
+class Finding(NamedTuple):
+    """``change`` has the interval ``lower`` to ``upper``; ``limit`` is the change that matters."""
+
+    column: Name | None
+    message: str
+    change: float = np.nan
+    lower: float = np.nan
+    upper: float = np.nan
+    limit: float = np.nan
+    rows: Sequence[Any] = ()
+
+
+@dataclass(frozen=True)
+class Tests:
+    """One check's p-values in one group. ``describe(i, level)`` words test i, with an interval
+    that misses with probability ``level``."""
+
+    check: str
+    group: Any
+    pvalues: Array
+    describe: Callable[[int, float], Finding]
+
+
+def adjust(families: Sequence[Tests], budget: float) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row for each check, and one for each test that fails, by a weighted Bonferroni rule."""
+    families = [tests for tests in families if len(tests.pvalues)]
+    sizes = dict.fromkeys((check for check in BUDGET if any(t.check == check for t in families)), 0)
+    for tests in families:
+        sizes[tests.check] += len(tests.pvalues)
+    least, failed, findings = dict.fromkeys(sizes, 1.0), dict.fromkeys(sizes, 0), []
+    for tests in families:
+        share = BUDGET[tests.check] / sum(BUDGET[check] for check in sizes) / sizes[tests.check]
+        # A p-value that could not be worked out must not pass.
+        adjusted = np.minimum(np.nan_to_num(tests.pvalues) / share, 1)
+        least[tests.check] = min(least[tests.check], float(adjusted.min()))
+        failed[tests.check] += int((adjusted <= budget).sum())
+        for place in np.argsort(adjusted, kind="stable")[:_MOST_REPORTED]:
+            if adjusted[place] <= budget:
+                findings.append(
+                    (
+                        tests.check,
+                        tests.group,
+                        tests.describe(place, budget * share),
+                        adjusted[place],
+                    )
+                )
+    checks = pd.DataFrame({"tests": sizes, "failed": failed, "pvalue": least}).rename_axis("check")
+    return checks, finding_table(findings)
+
+
+def finding_table(findings: Sequence[tuple[str, Any, Finding, float]]) -> pd.DataFrame:
+    rows = [(check, group, pvalue, *finding) for check, group, finding, pvalue in findings]
+    table = pd.DataFrame(rows, columns=["check", "group", "pvalue", *Finding._fields], dtype=object)
+    numeric = dict.fromkeys(["pvalue", "change", "lower", "upper", "limit"], float)
+    return table.astype(numeric).sort_values("pvalue", kind="stable", ignore_index=True)

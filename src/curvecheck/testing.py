@@ -1,0 +1,166 @@
+"""Assertions for test suites. A failure raises ``AssertionError`` with the result's own text."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from scipy import special
+
+from curvecheck.core.files import replacing
+from curvecheck.core.types import TableLike
+from curvecheck.core.words import count, names
+from curvecheck.embedding.quality import embedding_quality
+from curvecheck.embedding.scores import LOWER_IS_BETTER, MEASURES
+from curvecheck.gates.validate import drift_test, validate
+from curvecheck.outliers.find import find_outliers
+from curvecheck.outliers.screen import Screen
+from curvecheck.properties.distance import check_distance_preservation
+from curvecheck.properties.mean import check_mean_identity
+from curvecheck.properties.variance import check_variance
+
+__all__ = [
+    "assert_andrews_properties",
+    "assert_embedding_quality",
+    "assert_no_drift",
+    "assert_no_outliers",
+    "assert_valid",
+    "embedding_baseline",
+]
+
+# pytest and unittest leave this module's frames out, so a traceback ends in the user's test.
+__tracebackhide__ = __unittest = True
+
+_BASELINE_MEASURES = ("trustworthiness", "continuity", "recall")
+_LEAST_SPREAD = 0.001
+
+
+def assert_valid(batch: TableLike, reference: TableLike | Screen, **options: Any) -> None:
+    """Fail unless ``validate(batch, reference, **options)`` passes."""
+    if not (report := validate(batch, reference, **options)):
+        raise AssertionError(str(report))
+
+
+def assert_no_drift(
+    batch: TableLike, reference: TableLike | Screen, *, alpha: float = 0.01, **options: Any
+) -> None:
+    """Fail if ``drift_test`` finds drift; ``alpha`` is the false-alarm rate."""
+    if (result := drift_test(batch, reference, alpha=alpha, **options)).drifted:
+        raise AssertionError(str(result))
+
+
+def assert_no_outliers(
+    data: TableLike,
+    reference: TableLike | Screen = None,
+    *,
+    alpha: float = 0.01,
+    control: str = "fdr",
+    **options: Any,
+) -> None:
+    """Fail on a flagged row, a second population, or a row that could not be scored.
+
+    Without ``reference`` this is ``find_outliers``; with one, ``Screen.find_outliers``.
+    """
+    if reference is None:
+        result = find_outliers(data, alpha=alpha, control=control, **options)
+    else:
+        screen = reference if isinstance(reference, Screen) else Screen.fit(reference, **options)
+        batch_options = options if screen is reference else {}
+        result = screen.find_outliers(data, alpha=alpha, control=control, **batch_options)
+    if result.has_findings:
+        raise AssertionError(str(result))
+
+
+def assert_andrews_properties(data: TableLike, curves: Any = None, **options: Any) -> None:
+    """Fail unless the curves have the mean identity, the distance law and the variance law."""
+    checks = check_mean_identity, check_distance_preservation, check_variance
+    failed = [str(result) for check in checks if not (result := check(data, curves, **options))]
+    if failed:
+        raise AssertionError("\n".join(failed))
+
+
+def embedding_baseline(
+    data: TableLike,
+    maps: Sequence[Any],
+    *,
+    path: str | os.PathLike[str] | None = None,
+    k: int = 15,
+    measures: Sequence[str] = _BASELINE_MEASURES,
+    **options: Any,
+) -> dict[str, Any]:
+    """The mean and spread of the scores of three or more runs, saved as JSON if ``path`` is given.
+
+    ``sweep(...).maps[setting]`` gives runs that really differ.
+    """
+    if len(maps) < 3 or isinstance(maps, np.ndarray | xr.DataArray):
+        raise ValueError("A baseline needs a list of at least 3 maps, to learn their spread.")
+    scores = embedding_quality(
+        data, dict(enumerate(maps)), k=k, measures=measures, **options
+    ).scores
+    spreads = {
+        name: {"mean": float(v.mean()), "sd": float(v.std(ddof=1))} for name, v in scores.items()
+    }
+    baseline = {"k": k, "runs": len(maps), "scores": spreads}
+    if path is not None:
+        with replacing(path) as draft:
+            draft.write_text(json.dumps(baseline, indent=2) + "\n")
+    return baseline
+
+
+def assert_embedding_quality(
+    data: TableLike,
+    z: Any,
+    *,
+    baseline: Mapping[str, Any] | str | os.PathLike[str] | None = None,
+    false_alarm: float = 0.01,
+    **options: Any,
+) -> None:
+    """Fail if the map scores worse than stated limits, or than a baseline allows.
+
+    Name a measure to set its floor, as in ``trustworthiness=0.95``; for losses such as ``kl`` it
+    is a ceiling. ``baseline`` is from ``embedding_baseline``, or its file: a run like the
+    baseline's fails with probability about ``false_alarm``. Other options go to
+    ``embedding_quality``.
+    """
+    limits = {name: options.pop(name) for name in MEASURES if name in options}
+    sources = dict.fromkeys(limits, "")
+    if baseline is not None:
+        stored = (
+            baseline if isinstance(baseline, Mapping) else json.loads(Path(baseline).read_bytes())
+        )
+        if not isinstance(stored, Mapping) or not {"k", "runs", "scores"} <= stored.keys():
+            raise ValueError("baseline must come from embedding_baseline.")
+        if options.setdefault("k", stored["k"]) != stored["k"]:
+            raise ValueError(f"The baseline was scored at k={stored['k']}, not k={options['k']}.")
+        runs = stored["runs"]
+        width = -special.stdtrit(runs - 1, false_alarm / len(stored["scores"])) * np.sqrt(
+            1 + 1 / runs
+        )
+        for name, score in stored["scores"].items():
+            margin = (
+                width * max(score["sd"], _LEAST_SPREAD) * (1 if name in LOWER_IS_BETTER else -1)
+            )
+            limits.setdefault(name, score["mean"] + margin)
+            sources.setdefault(
+                name,
+                f" (baseline {score['mean']:.4f} ± {score['sd']:.4f} over {count(runs, 'run')})",
+            )
+    if not limits:
+        raise ValueError("Give a floor, such as trustworthiness=0.95, or baseline=.")
+    quality, failures = embedding_quality(data, z, measures=limits, **options), []
+    for name, limit in limits.items():
+        sign = 1 if name in LOWER_IS_BETTER else -1
+        if not (score := float((sign * quality.scores[name]).max())) <= sign * limit:
+            rows = sign * quality.points[name]
+            worst = (
+                rows.max([dim for dim in rows.dims if dim != "obs"]).to_series().nlargest(5).index
+            )
+            failures.append(
+                f"{name} is {sign * score:.4f}, {'above' if sign > 0 else 'below'} the limit of "
+                f"{limit:.4f}{sources[name]}. Worst rows: {names(worst)}."
+            )
+    if failures:
+        raise AssertionError("\n".join([*failures, str(quality)]))

@@ -7,6 +7,13 @@ import curvecheck as cc
 notes = cc.datasets.banknotes()
 pictures = {
     "curves": cc.plot_curves(cc.andrews_curves(notes, by="Status", scale="standard")),
+    "compare": cc.compare(notes, by="Status").plot(),
+    "outliers": cc.find_outliers(notes, by="Status").plot(),
+    "quality": cc.embedding_quality(notes, cc.embed(notes, scale="standard")).plot(),
+    "sweep": cc.sweep(
+        notes, {"tsne": {"perplexity": [3, 30]}}, runs=2, scale="standard", by="Status"
+    ).plot(),
+    "validate": cc.validate(notes[1:100:2].assign(Top=notes["Top"] + 1), notes[:100:2]).plot(),
 }
 for name, ax in pictures.items():
     ax.figure.savefig(Path(__file__).parent / "images" / f"{name}.png", dpi=90)

@@ -59,13 +59,14 @@ def embedding_speed(args):
                 "Difference": f"{np.abs(np.subtract(found['ours'], found[peer])).max():.0e}"
             }
 
-    rows, maps = rows[:5000], {}
-    ours = seconds(lambda: maps.update(ours=cc.embed(rows)), 1)
-    peer = seconds(
-        lambda: maps.update(peer=manifold.TSNE(random_state=0, n_jobs=-1).fit_transform(rows)), 1
-    )
-    change = cc.kl_divergence(rows, maps["ours"]) / cc.kl_divergence(rows, maps["peer"]) - 1
-    yield race("t-SNE, 5,000×50", ours, "scikit-learn", peer) | {"Difference": f"KL {change:+.1%}"}
+    maps = {}
+    for name, rows in (("noise", rng.normal(size=(5000, 50))), ("clusters", clusters(rng, 5000))):
+        ours = seconds(lambda rows=rows: maps.update(ours=cc.embed(rows)), 1)
+        tsne = manifold.TSNE(random_state=0, n_jobs=-1)
+        peer = seconds(lambda rows=rows, tsne=tsne: maps.update(peer=tsne.fit_transform(rows)), 1)
+        change = cc.kl_divergence(rows, maps["ours"]) / cc.kl_divergence(rows, maps["peer"]) - 1
+        row = race(f"t-SNE, 5,000×50, {name}", ours, "scikit-learn", peer)
+        yield row | {"Difference": f"KL {change:+.1%}"}
 
     ten = {i: maps["peer"] + rng.normal(size=(5000, 2)) for i in range(10)}
     for label, measures in (("all measures", None), ("trustworthiness and continuity", BOTH)):
@@ -93,8 +94,8 @@ def embedding_memory(args):
 
 
 def tsne_crossover(args):
-    rows = clusters(np.random.default_rng(args.seed), 15_000)
-    for n in (5000, 10_000, 15_000):
+    rows = clusters(np.random.default_rng(args.seed), 40_000)
+    for n in (10_000, 20_000, 40_000):
         times = (
             seconds(lambda m=m, n=n: cc.embed(rows[:n], negative_gradient_method=m), 1)
             for m in ("bh", "fft")

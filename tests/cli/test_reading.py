@@ -75,6 +75,11 @@ def test_an_unclear_file_gets_a_message(tmp_path, content, message):
         read_cells(read_file(path, FileOptions()))
 
 
+def test_accents_have_one_spelling(tmp_path):
+    (path := tmp_path / "table.csv").write_text("town,x\nSe\u0300te,1\nS\xe8te,2\n", "utf-8")
+    assert set(read_file(path, FileOptions())["town"]) == {"Sète"}
+
+
 def test_options_settle_what_is_unclear(tmp_path):
     (path := tmp_path / "table.csv").write_bytes("007;1,234\n08;2,500\n".encode("utf-16"))
     table = read_cells(read_file(path, FileOptions(encoding="utf-16", decimal=",", header=0)))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -120,7 +121,7 @@ def _tidied(body: pd.DataFrame, header: list[str], options: FileOptions) -> pd.D
     for place, (_, column) in enumerate(body.items()):
         if column.dtype.kind == "O":
             column = column.astype(object).map(_stripped, na_action="ignore")
-        name = header[place] if place < len(header) else ""
+        name = unicodedata.normalize("NFC", header[place]) if place < len(header) else ""
         if name in columns:
             raise ValueError(f"more than one column is named {name!r}; rename one.")
         if name or column.notna().any():
@@ -140,4 +141,5 @@ def _tidied(body: pd.DataFrame, header: list[str], options: FileOptions) -> pd.D
 
 
 def _stripped(cell: object) -> object:
-    return cell.strip() or None if isinstance(cell, str) else cell
+    # An accent can be stored inside its letter or after it; both look the same.
+    return unicodedata.normalize("NFC", cell.strip()) or None if isinstance(cell, str) else cell

@@ -25,7 +25,7 @@ FROM_MAP_NEIGHBOURS = frozenset({"trustworthiness", "recall", "mrre_false", "nei
 FROM_DATA_NEIGHBOURS = frozenset({"continuity", "mrre_missing"})
 _KL = frozenset({"kl", "kl_best_scale"})
 _DISTANCES = frozenset({"stress", "shepard"})
-_BLOCK_CELLS = 2**20
+_BLOCK_CELLS = 700_000
 _CLUSTER_TASKS = 64
 
 
@@ -48,7 +48,11 @@ class Job:
     def walk(
         self, work: Callable[[Job, Array], T], rows: Array, label: str, client: Any
     ) -> list[T]:
-        size = self.block_rows or int(np.clip(_BLOCK_CELLS // self.data.n, 16, 256))
+        # Scores of neighbours alone keep few copies of a block, so theirs can be larger.
+        cells = _BLOCK_CELLS * (
+            1 if self.measures - FROM_MAP_NEIGHBOURS - FROM_DATA_NEIGHBOURS else 3
+        )
+        size = self.block_rows or int(np.clip(cells // self.data.n, 12, 256))
         blocks = np.split(rows, np.arange(size, len(rows), size))
         if client is None:
             return list(map_blocks(partial(work, self), blocks, label))

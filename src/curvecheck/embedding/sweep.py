@@ -90,7 +90,7 @@ class SweepResult(Result):
     def plot(self, ax: Axes | None = None, *, color: Any = None) -> Axes:
         """A grid of the maps: a column for each setting, and a row for each of the first runs."""
         settings, runs = len(self.maps), min(3, self.scores.sizes["run"])
-        width = min(settings, 6)
+        width = -(-settings // -(-settings // 8))  # at most 8 across, in even rows
         height = runs * -(-settings // width)
         frame = style.axes(ax, size=(2.6 * width, 2.5 * height + 0.6))
         frame.set_axis_off()
@@ -174,7 +174,7 @@ def sweep(
     coords = {"setting": list(maps), "run": np.arange(runs)}
     scores = quality.scores.isel(map=xr.DataArray(places, coords)).drop_vars(["map", "k"])
     spread = scores.std("run", ddof=1) if runs > 1 else scores.isel(run=0, drop=True) * np.nan
-    summary = scores.mean("run").to_dataframe().join(spread.to_dataframe(), rsuffix="_sd")
+    summary = scores.mean("run").to_dataframe().join(spread.to_dataframe().add_suffix("_sd"))
     placed = np.minimum(
         quality.points["trustworthiness"].values, quality.points["continuity"].values
     )[1:]

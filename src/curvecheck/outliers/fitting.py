@@ -50,7 +50,9 @@ class Fit:
 
 def check_sizes(profiles: dict[str, Profile], least_rows: int, argument: str) -> None:
     if not profiles:
-        raise ValueError(f"{argument} has no rows to learn from; at least {least_rows} are needed.")
+        raise ValueError(
+            f"{argument} has no rows, or none with a group label; {least_rows} are needed."
+        )
     if len(profiles) > MOST_GROUPS:
         raise ValueError(
             f"by= gives {len(profiles):,} groups, and at most {MOST_GROUPS:,} can be screened. "

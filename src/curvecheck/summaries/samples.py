@@ -79,7 +79,7 @@ def sample_groups(
     taken, samples = take_rows(source, every, chunk_sizes), {}
     for name, positions in chosen.items():
         rows = taken.take(np.searchsorted(every, positions))
-        order = canonical_order(_as_numbers(rows))
+        order = _canonical(rows)
         samples[name] = GroupSample(profiles[name], rows.take(order), positions[order])
     return samples
 
@@ -113,5 +113,11 @@ def _level_numbers(levels: pd.Categorical) -> Array:
     return np.asarray(np.append(numbers, 0)[levels.codes])
 
 
-def _as_numbers(table: Table) -> Array:
-    return np.column_stack([table.values, *map(_level_numbers, table.categories.values())])
+def _canonical(table: Table) -> Array:
+    """Text only breaks ties, so that a column of remarks does not disturb the numbers' model."""
+    order = np.arange(len(table))
+    levels = [_level_numbers(column) for column in table.categories.values()]
+    for cells in (np.transpose(levels), table.values):
+        if cells.size:
+            order = order[canonical_order(cells[order])]
+    return order

@@ -1,0 +1,9 @@
+project = "curvecheck"
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+exclude_patterns = ["_build", "results"]
+html_theme = "furo"
+html_show_copyright = False
+autodoc_typehints = "none"
+napoleon_use_ivar = True
+napoleon_use_rtype = False
+myst_heading_anchors = 2

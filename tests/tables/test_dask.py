@@ -1,0 +1,153 @@
+"""Dask input on a real local cluster gives the in-memory results."""
+
+import logging
+import os
+import signal
+import threading
+import time
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose, assert_array_equal
+
+import curvecheck as cc
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def table(n, seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(n, 3)), columns=list("abc"))
+    frame = frame.assign(d=rng.lognormal(size=n), total=frame.a + frame.b, row=np.arange(n))
+    frame.loc[5, "c"] = 60
+    # Sorted, so that no chunk sees every group.
+    return frame.assign(
+        colour=rng.choice(["red", "blue"], n), shop=np.sort(rng.choice(list("xyz"), n))
+    )
+
+
+def assert_same(first, second):
+    """Two ``to_dict()`` values, with numbers equal to 1e-9."""
+    if isinstance(first, dict):
+        assert first.keys() == second.keys()
+        first, second = list(first.values()), [second[key] for key in first]
+    if isinstance(first, list):
+        for pair in zip(first, second, strict=True):
+            assert_same(*pair)
+    else:
+        assert first == (
+            pytest.approx(second, rel=1e-9, abs=1e-12) if isinstance(first, float) else second
+        )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"scale": "standard", "order": "separation"}, {"scale": "robust", "order": "pca"}],
+)
+def test_curves_and_their_density(client, options):
+    frame = table(3000, 0)
+    lazy = cc.andrews_curves(dd.from_pandas(frame, 5), by="shop", **options)
+    eager = cc.andrews_curves(frame, by="shop", **options)
+    assert lazy.chunks is not None
+    assert lazy.attrs["set_aside"] == eager.attrs["set_aside"]
+    xr.testing.assert_allclose(lazy, eager, rtol=1e-9, atol=1e-9)
+    images = [
+        cc.plot_curves(curves, kind="density").images[0].get_array() for curves in (lazy, eager)
+    ]
+    assert np.mean(images[0] != images[1]) < 1e-4
+
+
+@pytest.mark.parametrize("method", ["parametric", "permutation", "auto"])
+def test_compare(client, method):
+    frame = table(1200, 1).drop(columns="total")
+    options = {"by": "shop", "method": method, "n_resamples": 99}
+    lazy, eager = (cc.compare(data, **options) for data in (dd.from_pandas(frame, 7), frame))
+    assert_allclose(lazy.pairs["pvalue"], eager.pairs["pvalue"], rtol=1e-9)
+    assert (lazy.pvalue, lazy.statistic) == pytest.approx((eager.pvalue, eager.statistic), rel=1e-9)
+    xr.testing.assert_allclose(lazy.curves, eager.curves, rtol=1e-7)
+
+
+def test_compare_arrays_with_omitted_rows(client):
+    a, b = np.random.default_rng(2).normal(size=(2, 9000, 4))
+    a[17, 1] = np.nan
+    chunked = [xr.DataArray(da.from_array(x, (2000, 2)), dims=("row", "column")) for x in (a, b)]
+    lazy, eager = (cc.compare(*pair, nan_policy="omit") for pair in (chunked, (a, b)))
+    assert (lazy.pvalue, lazy.n_omitted) == (pytest.approx(eager.pvalue, rel=1e-9), 1)
+
+
+@pytest.mark.parametrize(("n", "by"), [(900, "shop"), (30_000, None)])
+def test_screen_and_validate(client, tmp_path, n, by):
+    reference, batch = table(n, 3), table(2000, 4).assign(d=lambda t: 1.5 * t.d)
+    screens = [cc.Screen.fit(data, by=by) for data in (dd.from_pandas(reference, 6), reference)]
+    for place, screen in enumerate(screens):
+        screen.save(tmp_path / f"{place}.json")
+    assert (tmp_path / "0.json").read_text() == (tmp_path / "1.json").read_text()
+    chunked = dd.from_pandas(batch, 9)
+    with_empty_chunk = chunked[(chunked.row < 200) | (chunked.row > 700)]
+    for lazy in (chunked, with_empty_chunk):
+        for work in (screens[0].find_outliers, lambda data: cc.validate(data, screens[0])):
+            assert_same(work(lazy).to_dict(), work(lazy.compute()).to_dict())
+
+
+def test_a_labelled_array_is_screened_by_its_coordinates(client):
+    frame = table(600, 5)
+    array = xr.DataArray(frame[list("abcd")], dims=("row", "column")).assign_coords(
+        shop=("row", frame["shop"].to_numpy(str))
+    )
+    lazy, eager = (
+        cc.Screen.fit(x, by="shop").find_outliers(x, by="shop")
+        for x in (array.chunk(row=100), array)
+    )
+    assert_same(lazy.to_dict(), eager.to_dict())
+
+
+def test_nothing_is_computed_before_it_is_needed():
+    def refuse(*args, **kwargs):
+        raise AssertionError("computed too early")
+
+    frame = table(300, 6)[list("abc")]
+    array = xr.DataArray(frame, dims=("row", "column")).chunk(row=100)
+    with dask.config.set(scheduler=refuse):
+        cc.andrews_curves(array, reference=frame, scale="standard").mean("obs")
+    frame.loc[250, "a"] = np.inf
+    curves = cc.andrews_curves(dd.from_pandas(frame, 3))
+    with pytest.raises(ValueError, match="row 250, column 'a'"):
+        curves.compute(scheduler="synchronous")
+
+
+def test_map_scores_on_the_cluster(client):
+    rows = np.random.default_rng(7).normal(size=(700, 5))
+    remote, local = (cc.embedding_quality(rows, rows[:, :2], client=c) for c in (client, None))
+    xr.testing.assert_allclose(remote.points, local.points, rtol=1e-9)
+
+
+def test_a_killed_worker_changes_no_result(client):
+    def slowly(part):
+        time.sleep(0.1)
+        return part
+
+    frame = table(4000, 8)
+    screen = cc.Screen.fit(frame)
+    chunked = dd.from_pandas(frame, 20)
+    before = client.run(os.getpid)
+    killer = threading.Timer(0.5, os.kill, (next(iter(before.values())), signal.SIGKILL))
+    killer.start()
+    result = screen.find_outliers(chunked.map_partitions(slowly, meta=chunked._meta))
+    assert not killer.is_alive()
+    assert_array_equal(result.rows["pvalue"], screen.find_outliers(frame).rows["pvalue"])
+    client.wait_for_workers(2)
+    assert set(client.run(os.getpid).values()) != set(before.values())

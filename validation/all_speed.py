@@ -134,9 +134,9 @@ GROWING = [
 
 
 def timed(work, argument):
-    """The first call, and the best of the later ones if it was quick enough to repeat."""
+    """The first call, and the best of the later ones."""
     first = seconds(lambda: work(argument), 1)
-    return first, first if first > 0.5 else min(first, seconds(lambda: work(argument), 2))
+    return first, min(first, seconds(lambda: work(argument), 1 if first > 0.3 else 3))
 
 
 def ms(time):

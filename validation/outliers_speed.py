@@ -66,7 +66,7 @@ def outliers_growth(args):
         rows, row = contaminated(rng, n, 10), {"Rows (10 columns, 10% outliers)": f"{n:,}"}
         for work in (cc.robust_covariance, cc.find_outliers):
             row[f"`{work.__name__}` (s)"] = (
-                f"{seconds(lambda work=work, rows=rows: work(rows), 1):.3g}"
+                f"{seconds(lambda work=work, rows=rows: work(rows), 2):.3g}"
             )
             tracemalloc.start()
             work(rows)

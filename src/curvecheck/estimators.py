@@ -11,8 +11,8 @@ from curvecheck.core.optional import require
 from curvecheck.core.types import Array
 from curvecheck.curves.basis import Basis, basis_matrix, grid
 from curvecheck.curves.scaling import learn_scaling
-from curvecheck.outliers.findings import check_decision
 from curvecheck.outliers.plan import LEAST_ROWS
+from curvecheck.outliers.scored import check_decision
 from curvecheck.outliers.screen import Screen
 from curvecheck.tables.read import read_table
 

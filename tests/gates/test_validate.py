@@ -121,6 +121,14 @@ def test_one_broken_rule_is_noted_and_fails_only_if_strict(screen, rng):
     assert not cc.validate(batch, screen, strict_rules=True)
 
 
+def test_a_reference_of_constants_and_a_batch_of_nothing(rng):
+    assert cc.validate({"k": [1] * 50}, {"k": [1] * 50})
+    assert not cc.validate({"k": [2] * 50}, {"k": [1] * 50})
+    assert list(
+        cc.validate(np.full((50, 1), np.nan), rng.normal(size=(50, 1))).findings["check"]
+    ) == ["missing"]
+
+
 def test_new_rare_levels_do_not_fail(rng):
     reference, batch = (
         {"x": rng.normal(size=n), "model": [f"m{k}" for k in rng.zipf(1.3, n)]} for n in (300, 3000)

@@ -95,6 +95,12 @@ def test_ties_make_no_outliers(iris, rng):
     assert not flagged(rng.normal(size=(3000, 1)).round())
 
 
+def test_many_copies_of_one_row(rng):
+    rows = rng.normal(size=(200, 4))
+    assert not flagged(np.vstack([rows, np.tile(rows[0], (150, 1))]))
+    assert flagged(np.vstack([np.full((40, 4), -999), rows])) >= set(range(40))
+
+
 def test_binary_and_mostly_zero_columns(rng):
     data = named(rng, 400, "ab").assign(
         flag=rng.random(400) < 0.2, count=(1 + rng.poisson(2, 400)) * (rng.random(400) < 0.4)

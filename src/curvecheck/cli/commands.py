@@ -72,7 +72,11 @@ def embed(args: Namespace) -> Outcome:
     )
     n = z.sizes["obs"]
     quality = cc.embedding_quality(
-        table, z, k=min(15, n // 2), labels=args.by, n_queries=2000 if n > 5000 else None
+        table,
+        z,
+        k=min(15, n // 2),
+        labels=args.by,
+        n_queries=max(500, 50_000_000 // n) if n > 7000 else None,
     )
     if args.out:
         points = pd.DataFrame(

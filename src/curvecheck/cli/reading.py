@@ -4,13 +4,13 @@ import csv
 import io
 import unicodedata
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from curvecheck.cli.layout import HEAD_ROWS, find_header, find_separator, head_rows
-from curvecheck.cli.spelled_numbers import read_numbers
+from curvecheck.cli.spelled_numbers import evident_mark, read_numbers
 from curvecheck.core.optional import require
 from curvecheck.core.words import names
 from curvecheck.tables.columns import MISSING_WORDS, kind_of
@@ -39,13 +39,13 @@ def read_file(path: Path, options: FileOptions) -> pd.DataFrame:
             table = table.reset_index(drop=not any(table.index.names))
         else:
             read = _read_workbook if suffix in (".xlsx", ".xlsm", ".xls", ".ods") else _read_text
-            table = _tidied(*read(path, options), options)
+            table = read(path, options)
     except (ValueError, LookupError, csv.Error, pd.errors.ParserWarning) as error:
         raise ValueError(f"{path}: {error}") from None
     return table.set_axis(pd.RangeIndex(1, len(table) + 1))
 
 
-def _read_text(path: Path, options: FileOptions) -> tuple[pd.DataFrame, list[str]]:
+def _read_text(path: Path, options: FileOptions) -> pd.DataFrame:
     try:
         text = path.read_text(options.encoding).removeprefix("\ufeff")
         if "\0" in text:
@@ -60,8 +60,10 @@ def _read_text(path: Path, options: FileOptions) -> tuple[pd.DataFrame, list[str
     rows = head_rows(head, separator)
     skipped, header = find_header(rows, options.header)
     width = max(len(header), *map(len, rows[skipped:] or [[]]))
-    # Only in a comma-separated file is a bare 1.234 surely a decimal; elsewhere cells stay text.
-    plain = separator == "," and options.decimal != ","
+    # Only in a comma-separated file is a bare 1.234 surely a decimal. While the mark is not
+    # known, cells stay text, which is slower to read.
+    decimal = options.decimal or (None if separator == "," else evident_mark(rows[skipped:]))
+    plain = decimal != "," if separator == "," else decimal is not None
     as_text = {place: str for place, name in enumerate(header) if name in options.labels}
     with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
         body = pd.read_csv(
@@ -73,12 +75,13 @@ def _read_text(path: Path, options: FileOptions) -> tuple[pd.DataFrame, list[str
             skiprows=skipped,
             skipinitialspace=True,
             dtype=as_text if plain else str,
+            decimal=decimal if plain and decimal else ".",
             keep_default_na=False,
             na_values=[""],
             low_memory=False,
         )
     _check_rows_fit(body, header)
-    return body, header
+    return _tidied(body, header, replace(options, decimal=decimal))
 
 
 def _check_rows_fit(body: pd.DataFrame, header: list[str]) -> None:
@@ -91,7 +94,7 @@ def _check_rows_fit(body: pd.DataFrame, header: list[str]) -> None:
         )
 
 
-def _read_workbook(path: Path, options: FileOptions) -> tuple[pd.DataFrame, list[str]]:
+def _read_workbook(path: Path, options: FileOptions) -> pd.DataFrame:
     calamine = require("python_calamine", "cli")
     try:
         sheets = pd.read_excel(
@@ -112,7 +115,7 @@ def _read_workbook(path: Path, options: FileOptions) -> tuple[pd.DataFrame, list
     skipped, header = find_header(
         cells[:HEAD_ROWS].fillna("").astype(str).to_numpy().tolist(), options.header
     )
-    return cells[skipped:].infer_objects(), header
+    return _tidied(cells[skipped:].infer_objects(), header, options)
 
 
 def _tidied(body: pd.DataFrame, header: list[str], options: FileOptions) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Numbers as people spell them: decimal commas, thousands separators, currency and percent."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
 
 import pandas as pd
 
@@ -43,6 +44,13 @@ def read_numbers(
         )
         table.loc[plain.index, name] = plain
     return table
+
+
+def evident_mark(rows: Iterable[Iterable[str]]) -> str | None:
+    """The decimal mark, if some of these cells show it and none shows the other."""
+    cells = {cell.strip() for row in rows for cell in row}
+    point, comma = ({c for c in cells if re.fullmatch(_READABLE[mark], c)} for mark in ".,")
+    return "." if point > comma else "," if comma > point else None
 
 
 def _undecorated(cells: pd.Series) -> pd.Series:

@@ -15,7 +15,8 @@ from curvecheck.gates.shares import Share, share_tests
 from curvecheck.gates.shifts import LEAST_ROWS, Comparison
 from curvecheck.outliers.levels import MISSING, UNSEEN, Levels
 from curvecheck.outliers.reasons import label
-from curvecheck.outliers.screen import ReferenceGroup, Screen
+from curvecheck.outliers.reference import ReferenceGroup
+from curvecheck.outliers.screen import Screen
 from curvecheck.summaries.distribution import Distribution
 from curvecheck.summaries.samples import GroupSample, profile_groups, sample_groups
 from curvecheck.tables.chunks import Source

@@ -11,9 +11,9 @@ from curvecheck.core.words import count, quote
 from curvecheck.gates.drift_checks import WORST_ROWS
 from curvecheck.gates.evidence import Finding, Tests
 from curvecheck.gates.shares import Share, share_tests
-from curvecheck.outliers.findings import Scored
 from curvecheck.outliers.reasons import Reason, explain
-from curvecheck.outliers.screen import ReferenceGroup
+from curvecheck.outliers.reference import ReferenceGroup
+from curvecheck.outliers.scored import Scored
 from curvecheck.tables.table import Table
 
 _RATES = (0.05, 0.01, 0.002)
@@ -76,7 +76,7 @@ class RowChecks:
         gross = self.rows[score > _GROSS * reference.held_out.scores[-1]]
         if reference.n_infinite:
             gross = gross[np.isfinite(self.scored.score[gross])]
-        pvalue = min(1.0, m * self.scored.pvalue[gross].min(initial=1))
+        pvalue = min(1.0, max(m, 1) * self.scored.pvalue[gross].min(initial=1))
         far = (
             f"{count(len(gross), 'row')} far beyond the reference, whose own highest score is "
             f"{reference.held_out.scores[-1]:.3g}"

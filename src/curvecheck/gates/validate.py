@@ -15,6 +15,7 @@ from curvecheck.gates.drift_checks import Drift, measure_drift
 from curvecheck.gates.evidence import Finding, adjust, finding_table
 from curvecheck.gates.result import DriftResult, ValidationReport
 from curvecheck.gates.row_checks import RowChecks
+from curvecheck.outliers.reference import learn
 from curvecheck.outliers.screen import Screen
 from curvecheck.tables.chunks import take_rows
 
@@ -130,7 +131,7 @@ def _prepare(
     if not isinstance(reference, Screen):
         if not all(role is None or np.isscalar(role) for role in (by, id)):
             raise ValueError("With two tables, by= and id= must name a column of both.")
-        return Screen.fit(reference, by=by, id=id, columns=columns), {"by": by, "id": id}
+        return Screen(*learn(reference, by=by, id=id, columns=columns)), {"by": by, "id": id}
     if columns is not None or (by is not None and not reference.is_grouped):
         raise ValueError(
             "A Screen's columns and groups are fixed: pass columns= and by= to Screen.fit."

@@ -12,14 +12,7 @@ from curvecheck.core.blocks import progress, single_threaded_blas
 from curvecheck.core.options import check_choice
 from curvecheck.core.types import Array, Name, TableLike
 from curvecheck.core.words import join
-from curvecheck.outliers.findings import (
-    Population,
-    Scored,
-    calibrated,
-    check_decision,
-    decide,
-    report,
-)
+from curvecheck.outliers.findings import report
 from curvecheck.outliers.fitting import (
     SAMPLED_ROWS,
     Fit,
@@ -32,6 +25,7 @@ from curvecheck.outliers.model import Model
 from curvecheck.outliers.plan import LEAST_ROWS
 from curvecheck.outliers.reasons import explain
 from curvecheck.outliers.result import OutlierResult, Subgroup
+from curvecheck.outliers.scored import Population, Scored, calibrated, check_decision, decide
 from curvecheck.outliers.tail import Tail
 from curvecheck.summaries.robust import median
 from curvecheck.summaries.samples import (
@@ -137,7 +131,7 @@ class _Search:
     ) -> None:
         fit = fit_model(sample, remove_skew=not self.assume_normal)
         if not nested:
-            check_varies(fit, group, "data")
+            check_varies(fit.model, group, "data")
         table = self.table.take(rows)
         fitted = np.zeros(len(self.table), bool)
         fitted[sample.positions[fit.fitted]] = True

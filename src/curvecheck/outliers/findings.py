@@ -1,93 +1,23 @@
-"""From scored rows to a result: the decision, the reasons and the picture."""
+"""From scored rows to a result: the flagged rows and their reasons."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from curvecheck.core.multiplicity import benjamini_hochberg, holm
-from curvecheck.core.options import check_choice, check_probability
 from curvecheck.core.types import Array
 from curvecheck.core.words import names, quote
 from curvecheck.outliers.model import Model
+from curvecheck.outliers.picture import make_picture
 from curvecheck.outliers.reasons import Reason, explain
-from curvecheck.outliers.result import OutlierResult, Picture, Subgroup
+from curvecheck.outliers.result import OutlierResult, Subgroup
+from curvecheck.outliers.scored import NO_POPULATION, Population, Scored, decide
 from curvecheck.summaries.samples import UNGROUPED
 from curvecheck.tables.table import Layout, Table
 
-NO_POPULATION = -1
 _HIGHEST, _DRAWN_BULK, _DRAWN_FLAGGED = 5, 300, 60
-
-
-@dataclass(frozen=True)
-class Population:
-    group: str
-    model: Model
-    pvalues: Callable[[Array], Array]
-    extrapolates_above: float | None = None
-
-
-@dataclass(frozen=True)
-class Scored:
-    """Every row's evidence; ``owner`` is the place of the population that judged it."""
-
-    score: Array
-    pvalue: Array
-    broken: Array
-    owner: Array
-
-    @classmethod
-    def blank(cls, n: int) -> "Scored":
-        return cls(
-            np.full(n, np.nan),
-            np.full(n, np.nan),
-            np.zeros(n, bool),
-            np.full(n, NO_POPULATION, np.int16),
-        )
-
-    def record(
-        self, rows: Array | slice, owner: int, score: Array, pvalue: Array, broken: Array
-    ) -> None:
-        self.score[rows], self.pvalue[rows] = score, pvalue
-        self.broken[rows], self.owner[rows] = broken, owner
-
-
-def calibrated(
-    population: Population, table: Table, score: Array, broken: Array, n_learnt: int
-) -> Array:
-    """P-values, NaN where unscored. A broken rule is as rare as anything never seen before."""
-    finite = np.isfinite(score)
-    if finite.all():
-        pvalue = population.pvalues(score)
-    else:
-        pvalue = np.where(np.isnan(score), np.nan, 0)
-        pvalue[finite] = population.pvalues(score[finite])
-    wild, alone = population.model.ranges.pvalues(table.values)
-    pvalue[wild] = np.minimum(pvalue[wild], alone)
-    pvalue[broken] = np.fmin(pvalue[broken], 1 / (n_learnt + 1))
-    return pvalue
-
-
-def check_decision(alpha: float, control: str) -> None:
-    check_probability("alpha", alpha)
-    check_choice("control", control, ("fdr", "fwer", "row"))
-
-
-def decide(pvalue: Array, alpha: float, control: str) -> tuple[Array, float]:
-    """Which p-values are significant, and the level below which one more would have been."""
-    significant = pvalue <= alpha
-    if control == "row":
-        return significant, alpha
-    n_tests, candidates = max(1, int((~np.isnan(pvalue)).sum())), np.flatnonzero(significant)
-    adjust = holm if control == "fwer" else benjamini_hochberg
-    significant[candidates] = adjust(pvalue[candidates], n_tests) <= alpha
-    found = int(significant.sum())
-    return significant, alpha * (
-        max(found, 1) / n_tests if control == "fdr" else 1 / max(1, n_tests - found)
-    )
 
 
 def report(
@@ -120,17 +50,7 @@ def report(
 
     explained = np.append(flagged, highest)
     reasons = _reason_table(at(explained), explained, scored, populations)
-    cutoffs = np.array([_score_at(population, level) for population in populations])
-    drawn = flagged[:_DRAWN_FLAGGED]
-    picture = Picture(
-        bulk=_deviations(at(ordinary), scored.owner[ordinary], populations),
-        flagged=_deviations(at(drawn), scored.owner[drawn], populations),
-        envelopes=[
-            _envelope(p.model, cutoff) for p, cutoff in zip(populations, cutoffs, strict=True)
-        ],
-        cutoffs=cutoffs,
-        owners=scored.owner,
-    )
+    picture = make_picture(at, ordinary, flagged[:_DRAWN_FLAGGED], scored.owner, populations, level)
     variables = {"score": score, "pvalue": pvalue, "outlier": outlier}
     models = {p.group: p.model for p in reversed(populations)}
     plan = plan_table(dict(reversed(models.items())), described.layout)
@@ -217,35 +137,3 @@ def _unseen_groups(cells: Table, populations: Sequence[Population]) -> list[Reas
         )
         for group in cells.groups
     ]
-
-
-def _score_at(population: Population, level: float) -> float:
-    scores = np.geomspace(0.1, 1e12, 380)
-    return float(
-        np.exp(
-            np.interp(
-                -np.log(level), -np.log(population.pvalues(scores).clip(1e-300)), np.log(scores)
-            )
-        )
-    )
-
-
-def _deviations(cells: Table, owners: Array, populations: Sequence[Population]) -> Array:
-    deviations = np.zeros(cells.values.shape)
-    for owner in np.unique(owners[owners >= 0]):
-        model, rows = populations[owner].model, np.flatnonzero(owners == owner)
-        if model.gaussian is not None:
-            completed = model.gaussian.completed(model.standardise(cells.values[rows]))
-            deviations[rows[:, None], model.plan.measured] = completed / np.sqrt(
-                model.gaussian.variances
-            )
-    return deviations
-
-
-def _envelope(model: Model, cutoff: float) -> Array:
-    envelope = np.zeros((len(model.plan.columns),) * 2)
-    if model.gaussian is not None:
-        spread = np.sqrt(model.gaussian.variances)
-        correlation = np.linalg.inv(model.gaussian.precision) / np.outer(spread, spread)
-        envelope[np.ix_(model.plan.measured, model.plan.measured)] = cutoff * correlation
-    return envelope

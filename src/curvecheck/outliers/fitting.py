@@ -16,7 +16,7 @@ from curvecheck.outliers.plan import LEAST_ROWS, make_plan
 from curvecheck.outliers.ranges import Ranges
 from curvecheck.outliers.skew import Scale, straightened
 from curvecheck.outliers.tail import NORMAL_PRIOR, TailFit, fit_tail
-from curvecheck.outliers.ties import dithered
+from curvecheck.outliers.ties import dithered, surplus_copies
 from curvecheck.summaries.profile import Profile
 from curvecheck.summaries.robust import robust_centre_and_spread
 from curvecheck.summaries.samples import UNGROUPED, GroupSample
@@ -72,8 +72,8 @@ def check_sizes(profiles: dict[str, Profile], least_rows: int, argument: str) ->
             )
 
 
-def check_varies(fit: Fit, group: str, argument: str) -> None:
-    if not fit.model.plan.varies:
+def check_varies(model: Model, group: str, argument: str) -> None:
+    if not model.plan.varies:
         raise ValueError(
             f"{subject(group, argument)} has nothing to screen: every column is constant, or has "
             f"fewer than the {LEAST_ROWS} values needed."
@@ -111,6 +111,8 @@ def fit_model(sample: GroupSample, *, remove_skew: bool = True) -> Fit:
         return Fit(Model(plan, nothing, None, ranges), np.zeros(len(table), bool), table)
     values = table.values[:, plan.measured]
     values = np.where(np.isfinite(values), values, np.nan)
+    surplus = surplus_copies(values) & ~np.isnan(values).any(axis=1)
+    values[surplus] = np.nan
     scale = Scale(*robust_centre_and_spread(values), np.zeros(len(plan.measured)))
     smooth = table.values.copy()
     tied, (values, is_coarse) = values, dithered(values, scale.spread)
@@ -121,7 +123,13 @@ def fit_model(sample: GroupSample, *, remove_skew: bool = True) -> Fit:
         z = scale.standardise(values)
         bulk = grow_bulk(z, core_rows(z, rounding))
         model = Model(plan, scale, bulk.gaussian, ranges)
-        return Fit(model, bulk.fitted, replace(table, values=smooth), is_coarse), z, bulk
+        return (
+            Fit(
+                model, bulk.fitted, replace(table, values=smooth), is_coarse or bool(surplus.any())
+            ),
+            z,
+            bulk,
+        )
 
     fit, z, bulk = fitted_on(scale)
     if remove_skew:

@@ -12,7 +12,8 @@ from curvecheck.drawing import marks, style
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from curvecheck.outliers.result import OutlierResult, Picture
+    from curvecheck.outliers.picture import Picture
+    from curvecheck.outliers.result import OutlierResult
 
 _MOST_POINTS, _MOST_NAMED = 4000, 5
 

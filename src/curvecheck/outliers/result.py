@@ -10,8 +10,9 @@ import xarray as xr
 
 from curvecheck.core.result import Result, result_class
 from curvecheck.core.summary import Summary
-from curvecheck.core.types import Array, Name
+from curvecheck.core.types import Name
 from curvecheck.core.words import count, join, names, percent, quote
+from curvecheck.outliers.picture import Picture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,18 +34,6 @@ class Subgroup:
     group: Any
     column: Name | None
     description: str
-
-
-@dataclass(frozen=True)
-class Picture:
-    """What the plot draws: rows as standardised deviations from their own population's centre."""
-
-    bulk: Array
-    flagged: Array
-    envelopes: list[Array]
-    """For each population, its covariance times the score at its cut-off."""
-    cutoffs: Array
-    owners: Array
 
 
 @result_class

@@ -4,72 +4,32 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from curvecheck.core.blocks import progress, single_threaded_blas
 from curvecheck.core.plain import to_plain
 from curvecheck.core.report import write_report
 from curvecheck.core.summary import Summary
 from curvecheck.core.types import Name, TableLike
 from curvecheck.core.words import count, quote
-from curvecheck.outliers.findings import (
-    NO_POPULATION,
-    Population,
-    Scored,
-    calibrated,
-    check_decision,
-    plan_table,
-    report,
-)
+from curvecheck.outliers.findings import plan_table, report
 from curvecheck.outliers.fitting import (
-    SAMPLED_ROWS,
-    check_sizes,
     check_varies,
     describe_models,
-    fit_model,
-    held_out_scores,
-    trimmed_lightly,
 )
-from curvecheck.outliers.held_out import HeldOut
-from curvecheck.outliers.model import Model
-from curvecheck.outliers.plan import LEAST_ROWS
+from curvecheck.outliers.reference import ReferenceGroup, learn, score_chunk
 from curvecheck.outliers.result import OutlierResult
+from curvecheck.outliers.scored import Scored, check_decision
 from curvecheck.outliers.screen_file import read_screen, write_screen
-from curvecheck.summaries.distribution import Distribution
 from curvecheck.summaries.samples import (
     UNGROUPED,
-    GroupSample,
-    named_groups,
-    profile_groups,
-    sample_groups,
 )
 from curvecheck.tables.chunks import Source, map_chunks, read_source, take_rows
 from curvecheck.tables.table import Layout, Table, concatenate
-
-_GROSS_LEVEL, _MOST_GROSS = 1e-3, 0.2
-
-
-@dataclass(frozen=True)
-class ReferenceGroup:
-    name: str
-    n_rows: int
-    model: Model
-    held_out: HeldOut
-    present: tuple[int, ...]
-    """How many rows have a value, for each numeric column and then each text column."""
-    distribution: Distribution
-    n_broken: tuple[int, ...]
-    """For each relation, how many of the distribution's rows break it."""
-    n_infinite: int
-
-    @property
-    def population(self) -> Population:
-        return Population(self.name, self.model, self.held_out.pvalues, self.held_out.edge)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -106,15 +66,10 @@ class Screen:
 
         A few gross rows in it do no harm. At most 10,000 rows of each group enter the model.
         """
-        options: dict[str, Any] = {"columns": columns, "by": by, "id": id, "read_text": True}
-        source = read_source(reference, nan_policy=None, argument="reference", **options)
-        profiles, chunk_sizes = profile_groups(source)
-        check_sizes(profiles, LEAST_ROWS, "reference")
-        samples = sample_groups(source, profiles, chunk_sizes, SAMPLED_ROWS)
-        with single_threaded_blas():
-            learnt = progress(samples.items(), "Fitting groups", len(samples))
-            groups = tuple(_learn(name, sample) for name, sample in learnt)
-        return cls(source.layout, groups, sum(chunk_sizes) - sum(group.n_rows for group in groups))
+        screen = cls(*learn(reference, columns=columns, by=by, id=id))
+        for group in screen.groups:
+            check_varies(group.model, group.name, "reference")
+        return screen
 
     @property
     def plan(self) -> pd.DataFrame:
@@ -171,7 +126,7 @@ class Screen:
 
     def score(self, source: Source) -> tuple[Table, Scored, list[int]]:
         """The rows' labels and groups, their evidence, and the size of each chunk."""
-        chunks = map_chunks(source, partial(_score_chunk, groups=self.groups))
+        chunks = map_chunks(source, partial(score_chunk, groups=self.groups))
         sizes = [len(described) for described, _ in chunks]
         if not sum(sizes):
             raise ValueError("batch has no rows.")
@@ -219,45 +174,3 @@ class Screen:
 
     def _repr_html_(self) -> str:
         return self.summary().html()
-
-
-def _learn(name: str, sample: GroupSample) -> ReferenceGroup:
-    fit = trimmed_lightly(fit_model(sample))
-    check_varies(fit, name, "reference")
-    score = held_out_scores(fit, sample.rows)
-    finite = score[np.isfinite(score)]
-    n_gross = 0
-    if fit.model.gaussian is not None:
-        # A gross row would blunt the tail, but dropping a sound one would raise false alarms.
-        top = np.sort(finite)[::-1][: max(1, int(_MOST_GROSS * len(finite)))]
-        n_gross = int((len(finite) * fit.tail().tail.pvalues(top) < _GROSS_LEVEL).sum())
-    plan, profile, values = fit.model.plan, sample.profile, sample.rows.values
-    broken = fit.model.broken_rules(sample.rows)[:, : len(plan.relations)]
-    return ReferenceGroup(
-        name=name,
-        n_rows=profile.n,
-        model=fit.model,
-        held_out=HeldOut.of(finite, n_gross),
-        present=(*profile.present.tolist(), *(levels.total() for levels in profile.levels)),
-        distribution=Distribution.of(
-            values, sorted([*plan.measured, *(r.target for r in plan.relations)])
-        ),
-        n_broken=tuple(broken.sum(axis=0).tolist()),
-        n_infinite=int(np.isinf(score).sum()),
-    )
-
-
-def _score_chunk(table: Table, groups: Sequence[ReferenceGroup]) -> tuple[Table, Scored]:
-    places = {group.name: place for place, group in enumerate(groups)}
-    scored = Scored.blank(len(table))
-    for name, rows in named_groups(table):
-        if name in places:
-            group = groups[places[name]]
-            part = table.take(rows)
-            score, broken = group.model.score(part)
-            pvalue = calibrated(group.population, part, score, broken, group.n_rows)
-            scored.record(rows, places[name], score, pvalue, broken)
-        else:
-            unseen = 1 / (sum(group.n_rows for group in groups) + 1)
-            scored.record(rows, NO_POPULATION, np.array(np.nan), np.array(unseen), np.array(True))
-    return replace(table, values=np.empty((len(table), 0)), categories={}), scored

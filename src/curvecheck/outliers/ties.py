@@ -6,6 +6,7 @@ from curvecheck.core.types import Array
 from curvecheck.tables.keys import scramble
 
 _MOST_STEPS_IN_A_GAP = 2000
+_LEAST_OTHER_ROWS = 10
 
 
 def dithered(values: Array, spread: Array) -> tuple[Array, bool]:
@@ -43,3 +44,19 @@ def rounding_step(column: Array) -> float:
     multiples = gaps / steps[:, None]
     fits = (np.abs(multiples - multiples.round()) < 1e-3).all(axis=1)
     return float(steps[fits.argmax()]) if fits.any() else 0.0
+
+
+def surplus_copies(values: Array) -> Array:
+    """Nearly all copies of a row that is far commoner than any other, such as a default record.
+
+    They would make a core of one point, and every other row an outlier.
+    """
+    keys = scramble(
+        np.ascontiguousarray(values).view(np.uint64) + np.arange(values.shape[1], dtype=np.uint64)
+    ).sum(axis=1)
+    distinct, counts = np.unique(keys, return_counts=True)
+    second, most = np.sort(np.append(counts, 1))[-2:]
+    if most < max(len(keys) / 10, 5 * second) or len(keys) - most < _LEAST_OTHER_ROWS:
+        return np.zeros(len(keys), bool)
+    copies = keys == distinct[counts.argmax()]
+    return np.asarray(copies & (copies.cumsum() > second))

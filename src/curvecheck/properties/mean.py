@@ -8,7 +8,7 @@ import numpy as np
 from curvecheck.core.types import Name, NanPolicy, TableLike
 from curvecheck.properties.result import PropertyCheck, errors_over, judge
 from curvecheck.properties.subject import read_subject
-from curvecheck.summaries.moments import centre
+from curvecheck.summaries.moments import column_moments
 
 
 def check_mean_identity(
@@ -38,8 +38,8 @@ def check_mean_identity(
     False
     """
     subject = read_subject(data, curves, columns, id, nan_policy)
-    with np.errstate(invalid="ignore", over="ignore"):
-        error = np.abs(centre(subject.curves)[0] - centre(subject.coefficients)[0] @ subject.basis)
+    expected = column_moments(subject.coefficients).mean @ subject.basis
+    error = np.abs(column_moments(subject.curves).mean - expected)
     tolerance = subject.rounding.mean() + subject.summing_error * subject.sizes.max()
     return PropertyCheck(
         name="Mean identity",

@@ -11,7 +11,7 @@ from curvecheck.core.types import Name, NanPolicy, TableLike
 from curvecheck.curves.basis import Basis, basis_matrix, grid, variance_along
 from curvecheck.properties.result import PropertyCheck, errors_over, judge
 from curvecheck.properties.subject import EPSILON, read_subject
-from curvecheck.summaries.moments import Moments, centre
+from curvecheck.summaries.moments import Moments, column_moments
 from curvecheck.tables.parameters import read_covariance
 from curvecheck.tables.table import Layout
 
@@ -62,9 +62,7 @@ def check_variance(
     n, d = subject.coefficients.shape
     covariance = Moments.of(subject.coefficients).covariance
     expected = variance_along(subject.basis, covariance)
-    with np.errstate(invalid="ignore", over="ignore"):
-        deviations = centre(subject.curves)[1]
-        error = np.abs(np.einsum("ij,ij->j", deviations, deviations) / (n - 1) - expected)
+    error = np.abs(column_moments(subject.curves).covariance - expected)
     # Rounding the curves moves their standard deviation by this much at most.
     noise = np.sqrt(subject.rounding @ subject.rounding / (n - 1))
     uncancelled = (np.sqrt(np.diag(covariance)) @ np.abs(subject.basis)) ** 2

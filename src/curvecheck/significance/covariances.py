@@ -28,7 +28,7 @@ from curvecheck.tables.chunks import read_source
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_SHUFFLED_ROWS = 3000
+_MOST_SHUFFLED_ROWS = 6000
 
 
 @result_class
@@ -86,7 +86,7 @@ def covariance_test(
     by: Any,
     method: str = "auto",
     alpha: float = 0.05,
-    n_resamples: int = 9999,
+    n_resamples: int = 1999,
     rng: Seed = 0,
     columns: Sequence[Name] | None = None,
     id: Any = None,
@@ -158,8 +158,9 @@ def _shuffled(
     samples: Samples, space: Space, n_resamples: int, rng: np.random.Generator
 ) -> tuple[Array, str]:
     """The sorted null distribution. It settles as groups grow, so large ones are cut short."""
+    most = max(_MOST_SHUFFLED_ROWS // len(samples.sizes), 30 * space.rank)
     groups = [
-        (rows[:_MOST_SHUFFLED_ROWS] - mean) @ space.whiten * np.sqrt(len(rows) / (len(rows) - 1))
+        (rows[:most] - mean) @ space.whiten * np.sqrt(len(rows) / (len(rows) - 1))
         for rows, mean in zip(samples.all_rows, samples.means, strict=True)
     ]
     resampler, sizes = permuting(groups, n_resamples, rng), np.array(list(map(len, groups)))

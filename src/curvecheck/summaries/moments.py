@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from curvecheck.core.blocks import map_blocks, row_blocks
 from curvecheck.core.types import Array
 
 
@@ -52,6 +53,19 @@ def centre(values: Array) -> tuple[Array, Array]:
     shift = np.ones(len(values)) @ deviations / len(values)
     deviations -= shift
     return values[0] + shift, deviations
+
+
+def column_moments(values: Array) -> Moments:
+    """Means and sums of squares only, a block at a time, so that no copy of the whole is made."""
+
+    def of_block(rows: slice) -> Moments:
+        with np.errstate(invalid="ignore", over="ignore"):
+            mean, deviations = centre(values[rows])
+            return Moments(len(deviations), mean, np.einsum("ij,ij->j", deviations, deviations))
+
+    first, *rest = map_blocks(of_block, row_blocks(len(values), values.shape[1]))
+    with np.errstate(invalid="ignore", over="ignore"):
+        return sum(rest, first)
 
 
 def standard_deviations(deviations: Array) -> Array:

@@ -79,6 +79,16 @@ def test_bad_input_is_one_line_and_status_2(run, line, words):
     assert sorted(Path().iterdir()) == before
 
 
+@pytest.mark.parametrize("option", ["", "--categories region"])
+def test_a_batch_reads_na_as_its_reference_did(run, option):
+    for name in ("even.csv", "odd.csv"):
+        pd.read_csv(name).assign(region=["NA", "EU", "Asia", "EU", "NA"] * 10).to_csv(
+            name, index=False
+        )
+    assert ("3 levels" in run(f"fit even.csv {option}")[1]) == bool(option)
+    assert run("validate odd.csv --reference screen.json")[0] == 0
+
+
 def page_text(path):
     class Page(HTMLParser):
         text = ""

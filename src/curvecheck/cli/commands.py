@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 import curvecheck as cc
-from curvecheck.cli.reading import FileOptions, read_file
+from curvecheck.cli.reading import MISSING_LABELS, FileOptions, read_file
 from curvecheck.cli.writing import write_table
 from curvecheck.core.words import suggestion
 
@@ -95,13 +95,24 @@ def _nan_policy(args: Namespace) -> Any:
 
 
 def _read(args: Namespace, path: Path, reference: cc.Screen | None = None) -> pd.DataFrame:
-    labels = [args.by, args.id, *args.categories]
-    if reference is not None:
-        labels += [reference.layout.by, reference.layout.id, *reference.layout.categories]
-    separator = args.separator and args.separator.replace("\\t", "\t")
-    named = tuple(name for name in labels if isinstance(name, str))
+    labels, verbatim = [args.by, args.id, *args.categories], [args.id, *args.categories]
+    if reference is not None:  # a batch is read as its reference was
+        layout = reference.layout
+        labels += [layout.by, layout.id, *layout.categories]
+        known = [(layout.by, group.name) for group in reference.groups]
+        for group in reference.groups:
+            known += [(c.column, level) for c in group.model.plan.levels for level in c.values]
+        verbatim += [
+            layout.id,
+            *(name for name, level in known if str(level).lower() in MISSING_LABELS),
+        ]
+    separator = args.separator and args.separator.replace(r"\t", "\t")
+    as_text, as_is = (tuple(n for n in given if isinstance(n, str)) for given in (labels, verbatim))
     table = read_file(
-        path, FileOptions(args.encoding, separator, args.decimal, args.header, args.sheet, named)
+        path,
+        FileOptions(
+            args.encoding, separator, args.decimal, args.header, args.sheet, as_text, as_is
+        ),
     )
     for name in args.categories:
         if name not in table:

@@ -16,11 +16,13 @@ from curvecheck.core.words import names
 from curvecheck.tables.columns import MISSING_WORDS, kind_of
 
 _HEAD_CHARACTERS = 2**21
+MISSING_LABELS = MISSING_WORDS - {"none"}
 
 
 @dataclass(frozen=True)
 class FileOptions:
-    """``labels`` are columns whose text must stay as it is, such as ``007``."""
+    """``labels`` are columns of text even where it looks like a number, such as ``007``. In the
+    ``verbatim`` ones among them, ``NA`` is a label too, and not a missing value."""
 
     encoding: str = "utf-8"
     separator: str | None = None
@@ -28,6 +30,7 @@ class FileOptions:
     header: int | None = None
     sheet: str | None = None
     labels: tuple[str, ...] = ()
+    verbatim: tuple[str, ...] = ()
 
 
 def read_file(path: Path, options: FileOptions) -> pd.DataFrame:
@@ -133,13 +136,13 @@ def _tidied(body: pd.DataFrame, header: list[str], options: FileOptions) -> pd.D
     table = read_numbers(
         table.set_axis(pd.RangeIndex(1, len(table) + 1)), options.labels, options.decimal
     )
-    for name in table.columns.difference(list(options.labels)):
+    for name in table.columns.difference(list(options.verbatim)):
         column = table[name]
         if column.dtype.kind == "f" and column.notna().all() and (column % 1 == 0).all():
             # Blank rows make whole numbers floats, and a row counter would go unnoticed.
             table[name] = column.astype("int64") if column.abs().max() < 2**53 else column
-        elif column.dtype.kind == "O" and kind_of(column) == "text":
-            table[name] = column.mask(column.str.lower().isin(MISSING_WORDS - {"none"}))
+        elif column.dtype.kind == "O" and (name in options.labels or kind_of(column) == "text"):
+            table[name] = column.mask(column.astype(str).str.lower().isin(MISSING_LABELS))
     return table
 
 

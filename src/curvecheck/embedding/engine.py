@@ -48,11 +48,10 @@ class Job:
     def walk(
         self, work: Callable[[Job, Array], T], rows: Array, label: str, client: Any
     ) -> list[T]:
-        # Scores of neighbours alone keep few copies of a block, so theirs can be larger.
-        cells = _BLOCK_CELLS * (
-            1 if self.measures - FROM_MAP_NEIGHBOURS - FROM_DATA_NEIGHBOURS else 3
-        )
-        size = self.block_rows or int(np.clip(cells // self.data.n, 12, 256))
+        # Products of very few rows are slow. Scores of neighbours alone keep few copies of a
+        # block, so theirs can be larger.
+        least = 12 if self.measures - FROM_MAP_NEIGHBOURS - FROM_DATA_NEIGHBOURS else 48
+        size = self.block_rows or int(np.clip(_BLOCK_CELLS // self.data.n, least, 256))
         blocks = np.split(rows, np.arange(size, len(rows), size))
         if client is None:
             return list(map_blocks(partial(work, self), blocks, label))

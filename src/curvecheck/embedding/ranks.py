@@ -1,6 +1,7 @@
 """Neighbours and ranks within a block of distances, with ties shared fairly."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -81,23 +82,30 @@ class Block:
         slack = self.space.tolerance(self.rows[row], values)
         limits = np.column_stack([values - slack, np.nextafter(values + slack, np.inf)])
         starts = np.searchsorted(row, np.arange(len(self.rows) + 1))
-        within = self.squared < np.maximum.reduceat(limits[:, 1], starts[:-1])[:, None]
         found = np.empty(limits.shape, np.intp)
-        for line, inside, start, stop in zip(
-            self.squared, within, starts[:-1].tolist(), starts[1:].tolist(), strict=True
-        ):
-            count = np.count_nonzero(inside)
-            if count < len(line) // 16:
-                line = line[inside]
-            elif count < 0.8 * len(line):
-                line.partition(count)
-                line = line[:count]
+        lines = self._up_to(np.maximum.reduceat(limits[:, 1], starts[:-1]))
+        for line, start, stop in zip(lines, starts[:-1].tolist(), starts[1:].tolist(), strict=True):
             line.sort()
             found[start:stop] = line.searchsorted(limits[start:stop])
         restored = np.empty_like(found)
         restored[order] = found
         parts = np.split(restored, np.cumsum([len(pairs.row) for pairs in wanted])[:-1])
         return [Ranks(part[:, 0] + 1, part[:, 1]) for part in parts]
+
+    def _up_to(self, limits: Array) -> Iterator[Array]:
+        """For each row, its distances below its limit, and perhaps others, in any order."""
+        within, n = self.squared < limits[:, None], self.space.n
+        if np.count_nonzero(within) < within.size // 8:
+            cells = np.flatnonzero(within)
+            values = self.squared.ravel()[cells]
+            edges = cells.searchsorted(n * np.arange(len(limits) + 1)).tolist()
+            yield from (values[start:stop] for start, stop in itertools.pairwise(edges))
+            return
+        for line, inside in zip(self.squared, within, strict=True):
+            count = np.count_nonzero(inside)
+            if count < 0.8 * n:
+                line.partition(count)
+            yield line[:count] if count < 0.8 * n else line
 
     def all_ranks(self) -> Ranks:
         """Of every cell; a row itself has rank n. Where nothing ties, ``high is low``."""

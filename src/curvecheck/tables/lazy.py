@@ -67,10 +67,8 @@ def read_lazy(
     """``nan_policy=None`` keeps missing and infinite cells; ``following`` fixes the layout."""
     dask = require("dask", "dask")
     by, id = coordinate(data, by), coordinate(data, id)
-    source = (
-        _FrameSource(data) if hasattr(data, "npartitions") and hasattr(data, "dtypes") else None
-    )
-    chunked = source or _ArraySource(data, argument)
+    is_frame = hasattr(data, "npartitions") and hasattr(data, "dtypes")
+    chunked = _FrameSource(data) if is_frame else _ArraySource(data, argument)
     empty = chunked.empty(following and following[1], columns, (by, id))
     if following is None:
         layout = choose_layout(
@@ -78,8 +76,8 @@ def read_lazy(
         )
     else:
         empty, layout = follow_layout(empty, following[1], (following[0], argument), by=by, id=id)
-    given = chunked.split({"by": None if layout.by is not None else by,
-                           "id": None if layout.id is not None else id})  # fmt: skip
+    per_row_options = {"by": by, "id": id}
+    given = chunked.split({k: v for k, v in per_row_options.items() if not np.isscalar(v)})
     full = _Reader(empty, layout, nan_policy, argument)
     chunks = [
         dask.delayed(full.read)(cells, **options)

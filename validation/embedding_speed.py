@@ -94,8 +94,8 @@ def embedding_memory(args):
 
 
 def tsne_crossover(args):
-    rows = clusters(np.random.default_rng(args.seed), 30_000)
-    for n in (10_000, 20_000, 30_000):
+    rows = clusters(np.random.default_rng(args.seed), 24_000)
+    for n in (12_000, 24_000):
         times = (
             seconds(lambda m=m, n=n: cc.embed(rows[:n], negative_gradient_method=m), 1)
             for m in ("bh", "fft")

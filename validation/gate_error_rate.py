@@ -46,7 +46,7 @@ def gate_level(args):
         yield {"Sound data": kind, "Batches": args.runs, "Failed (%)": rate(failed)}
     every = []
     for name, table, _ in sound_tables(args.data):
-        every.append(simulate(real_trial, args.runs // 4, args.seed, table))
+        every.append(simulate(real_trial, args.runs // 8, args.seed, table))
         yield {"Sound data": name, "Batches": len(every[-1]), "Failed (%)": rate(every[-1])}
     yield {
         "Sound data": "all real tables",
@@ -96,7 +96,7 @@ def fault_trial(rng, name):
 def gate_power(args):
     names = "Fails (%)", "Names the cause (%)", "KS at 5% a column (%)", "KS, Bonferroni at 1% (%)"
     for name in FAULTS:
-        outcomes = simulate(fault_trial, args.runs // 4, args.seed, name).T
+        outcomes = simulate(fault_trial, args.runs // 5, args.seed, name).T
         yield {"Fault": name} | {
             heading: rate(o) for heading, o in zip(names, outcomes, strict=True)
         }

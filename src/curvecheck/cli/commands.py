@@ -99,7 +99,7 @@ def _read(args: Namespace, path: Path, reference: cc.Screen | None = None) -> pd
     if reference is not None:  # a batch is read as its reference was
         layout = reference.layout
         labels += [layout.by, layout.id, *layout.categories]
-        known = [(layout.by, group.name) for group in reference.groups]
+        known: list[Any] = [(layout.by, group.name) for group in reference.groups]
         for group in reference.groups:
             known += [(c.column, level) for c in group.model.plan.levels for level in c.values]
         verbatim += [

@@ -14,8 +14,8 @@ from curvecheck.curves.scaling import principal_axes
 
 Options = dict[str, Any]
 
-# Barnes-Hut is faster below this many rows, and the FFT above (validation/embedding_speed.py).
-FFT_FROM_ROWS = 16_000
+# Barnes-Hut is the faster at every size in validation/embedding_speed.py, but grows as n log n.
+FFT_FROM_ROWS = 100_000
 _MOST_EXACT_NEIGHBOURS = 50_000
 
 
@@ -35,10 +35,11 @@ def _tsne_defaults(n: int, n_components: int) -> Options:
         "perplexity": min(30, (n - 1) / 3),
         "initialization": "pca",
         "early_exaggeration": 12,
-        # High momentum reaches the KL of the usual 1,000 steps in well under half as many.
-        "early_exaggeration_iter": 250 if small else 75,
-        "n_iter": 500 if small else 325,
+        # High momentum with short steps reaches the KL of the usual 1,000 in about half as many.
+        "early_exaggeration_iter": 250 if small else 50,
+        "n_iter": 500 if small else 475,
         "final_momentum": 0.9 if small else 0.96,
+        "max_step_norm": 5 if small else min(5, 0.35 * max(1, n / 5000) ** 0.5),
         "theta": 0.5 if small else 0.7,
         "learning_rate": "auto",
         "neighbors": "exact" if n <= _MOST_EXACT_NEIGHBOURS else "annoy",

@@ -17,6 +17,7 @@ Options = dict[str, Any]
 # Barnes-Hut is the faster at every size in validation/embedding_speed.py, but grows as n log n.
 FFT_FROM_ROWS = 100_000
 _MOST_EXACT_NEIGHBOURS = 50_000
+_SMALL_TABLE = 1000
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Engine:
 
 
 def _tsne_defaults(n: int, n_components: int) -> Options:
-    small = n < 1000
+    small = n < _SMALL_TABLE
     return {
         "perplexity": min(30, (n - 1) / 3),
         "initialization": "pca",
@@ -57,7 +58,9 @@ def _tsne(points: Array, n_components: int, seed: int, options: Options) -> Arra
     if has_no_pca and str(options["initialization"]) == "pca":
         options["initialization"] = "spectral"
     rounds = (options["early_exaggeration_iter"] + options["n_iter"]) // 50
-    extras: Options = {"n_jobs": core_count(), "random_state": seed}
+    # OpenMP threads gain nothing on a small table, and stall badly on a busy machine.
+    jobs = core_count() if len(points) >= _SMALL_TABLE else 1
+    extras: Options = {"n_jobs": jobs, "random_state": seed}
     if on_terminal():
         ticks = iter(progress(range(rounds), "t-SNE", rounds))
         extras["callbacks"] = lambda *_: next(ticks, None) and False

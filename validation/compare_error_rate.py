@@ -136,7 +136,7 @@ def assumptions_level(args):
 
 if __name__ == "__main__":
     run(
-        options(__doc__, runs=1600),
+        options(__doc__, runs=2000),
         compare_level=compare_level,
         compare_band=compare_band,
         compare_power=compare_power,

@@ -56,11 +56,15 @@ def described(sizes, spreads, d):
 
 def compare_level(args):
     for design in DESIGNS:
-        verdict, band, columns = simulate(null_trial, args.runs, args.seed, "normal", *design).T
+        is_wide = design[2] >= 12  # these are the slow ones
+        runs, skewed_runs = (
+            (args.runs // 2, args.runs // 6) if is_wide else (args.runs, args.runs // 2)
+        )
+        verdict, band, columns = simulate(null_trial, runs, args.seed, "normal", *design).T
         row = {**described(*design), "Normal (%)": rate(verdict)}
         for shape in ("t(5)", "lognormal(0.5)", "lognormal(1)"):
             row[f"{shape} (%)"] = rate(
-                simulate(null_trial, args.runs // 2, args.seed, shape, *design)[:, 0]
+                simulate(null_trial, skewed_runs, args.seed, shape, *design)[:, 0]
             )
         yield row | {
             "Band misses, normal (%)": rate(band),

@@ -1,5 +1,6 @@
 """Thin wrappers over the libraries that make maps, with their changeable defaults pinned."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -89,7 +90,10 @@ def _umap(points: Array, n_components: int, seed: int, options: Options) -> Arra
         "n_jobs": 1,
         "tqdm_kwds": {"disable": not on_terminal(), "leave": False},
     }
-    umap = require("umap", "embed").UMAP(n_components=n_components, **extras | options)
+    engine = require("umap", "embed").UMAP
+    if "compatibility_layout" in inspect.signature(engine).parameters:
+        options.setdefault("compatibility_layout", True)  # the layout that older releases have
+    umap = engine(n_components=n_components, **extras | options)
     return np.asarray(umap.fit_transform(points))
 
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from time import perf_counter
 
 import numpy as np
 from sklearn import manifold
@@ -94,17 +95,16 @@ def embedding_memory(args):
 
 
 def tsne_crossover(args):
-    rows = clusters(np.random.default_rng(args.seed), 24_000)
-    for n in (12_000, 24_000):
-        times = (
-            seconds(lambda m=m, n=n: cc.embed(rows[:n], negative_gradient_method=m), 1)
-            for m in ("bh", "fft")
-        )
-        yield {
-            "Rows": f"{n:,}",
-            "Barnes-Hut (s)": f"{next(times):.3g}",
-            "FFT (s)": f"{next(times):.3g}",
-        }
+    rows = clusters(np.random.default_rng(args.seed), 100_000)
+    for n in (25_000, 50_000, 100_000):
+        row = {"Rows": f"{n:,}"}
+        for name, method in (("Barnes-Hut", "bh"), ("FFT", "fft")):
+            start = perf_counter()
+            z = cc.embed(rows[:n], negative_gradient_method=method)
+            row[f"{name} (s)"] = f"{perf_counter() - start:.3g}"
+            quality = cc.embedding_quality(rows[:n], z, measures=["recall"], n_queries=2000)
+            row[f"{name}: recall"] = f"{quality.scores.recall:.3f}"
+        yield row
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ from .embedding.quality import embedding_quality as embedding_quality
 from .embedding.quality import kl_divergence as kl_divergence
 from .embedding.quality import trustworthiness as trustworthiness
 from .embedding.result import EmbeddingQuality as EmbeddingQuality
-from .embedding.sweep import SweepResult as SweepResult
 from .embedding.sweep import sweep as sweep
+from .embedding.sweep_result import SweepResult as SweepResult
 from .gates.result import DriftResult as DriftResult
 from .gates.result import ValidationReport as ValidationReport
 from .gates.validate import drift_test as drift_test

@@ -10,7 +10,8 @@ import pandas as pd
 from curvecheck.core.optional import require
 from curvecheck.core.types import Array
 from curvecheck.curves.basis import Basis, basis_matrix, grid
-from curvecheck.curves.scaling import learn_scaling
+from curvecheck.curves.learning import learn_scaling
+from curvecheck.outliers.batch import read_batch, score_batch
 from curvecheck.outliers.plan import LEAST_ROWS
 from curvecheck.outliers.scored import check_decision
 from curvecheck.outliers.screen import Screen
@@ -97,7 +98,8 @@ class OutlierScreen(_base.OutlierMixin, _base.BaseEstimator):  # type: ignore[mi
     def score_samples(self, X: Any) -> Array:
         """log₁₀ of each row's p-value, and −300 for a broken rule: lower is more abnormal."""
         _validation.check_is_fitted(self)
-        scored = self.screen_.score(self.screen_.read_batch(self._checked(X, reset=False)))[1]
+        batch = read_batch(self._checked(X, reset=False), self.screen_)
+        scored = score_batch(batch, self.screen_.groups).scored
         pvalues = np.where(scored.broken, 0, np.nan_to_num(scored.pvalue))
         return np.asarray(np.log10(np.maximum(pvalues, 1e-300)))
 

@@ -1,18 +1,12 @@
 """Assertions for test suites. A failure raises ``AssertionError`` with the result's own text."""
 
-import json
 import os
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-import xarray as xr
-from scipy import special
-
-from curvecheck.core.files import replacing
 from curvecheck.core.types import TableLike
 from curvecheck.core.words import count, names
+from curvecheck.embedding.baseline import baseline_limits, embedding_baseline, read_baseline
 from curvecheck.embedding.quality import embedding_quality
 from curvecheck.embedding.scores import LOWER_IS_BETTER, MEASURES
 from curvecheck.gates.validate import drift_test, validate
@@ -33,9 +27,6 @@ __all__ = [
 
 # pytest and unittest leave this module's frames out, so a traceback ends in the user's test.
 __tracebackhide__ = __unittest = True
-
-_BASELINE_MEASURES = ("trustworthiness", "continuity", "recall")
-_LEAST_SPREAD = 0.001
 
 
 def assert_valid(batch: TableLike, reference: TableLike | Screen, **options: Any) -> None:
@@ -82,34 +73,6 @@ def assert_andrews_properties(data: TableLike, curves: Any = None, **options: An
         raise AssertionError("\n".join(failed))
 
 
-def embedding_baseline(
-    data: TableLike,
-    maps: Sequence[Any],
-    *,
-    path: str | os.PathLike[str] | None = None,
-    k: int = 15,
-    measures: Sequence[str] = _BASELINE_MEASURES,
-    **options: Any,
-) -> dict[str, Any]:
-    """The mean and spread of the scores of three or more runs, saved as JSON if ``path`` is given.
-
-    ``sweep(...).maps[setting]`` gives runs that really differ.
-    """
-    if len(maps) < 3 or isinstance(maps, np.ndarray | xr.DataArray):
-        raise ValueError("A baseline needs a list of at least 3 maps, to learn their spread.")
-    scores = embedding_quality(
-        data, dict(enumerate(maps)), k=k, measures=measures, **options
-    ).scores
-    spreads = {
-        name: {"mean": float(v.mean()), "sd": float(v.std(ddof=1))} for name, v in scores.items()
-    }
-    baseline = {"k": k, "runs": len(maps), "scores": spreads}
-    if path is not None:
-        with replacing(path) as draft:
-            draft.write_text(json.dumps(baseline, indent=2) + "\n")
-    return baseline
-
-
 def assert_embedding_quality(
     data: TableLike,
     z: Any,
@@ -128,25 +91,13 @@ def assert_embedding_quality(
     limits = {name: options.pop(name) for name in MEASURES if name in options}
     sources = dict.fromkeys(limits, "")
     if baseline is not None:
-        stored = (
-            baseline if isinstance(baseline, Mapping) else json.loads(Path(baseline).read_bytes())
-        )
-        if not isinstance(stored, Mapping) or not {"k", "runs", "scores"} <= stored.keys():
-            raise ValueError("baseline must come from embedding_baseline.")
+        stored = read_baseline(baseline)
         if options.setdefault("k", stored["k"]) != stored["k"]:
             raise ValueError(f"The baseline was scored at k={stored['k']}, not k={options['k']}.")
-        runs = stored["runs"]
-        width = -special.stdtrit(runs - 1, false_alarm / len(stored["scores"])) * np.sqrt(
-            1 + 1 / runs
-        )
+        limits, runs = baseline_limits(stored, false_alarm) | limits, count(stored["runs"], "run")
         for name, score in stored["scores"].items():
-            margin = (
-                width * max(score["sd"], _LEAST_SPREAD) * (1 if name in LOWER_IS_BETTER else -1)
-            )
-            limits.setdefault(name, score["mean"] + margin)
             sources.setdefault(
-                name,
-                f" (baseline {score['mean']:.4f} ± {score['sd']:.4f} over {count(runs, 'run')})",
+                name, f" (baseline {score['mean']:.4f} ± {score['sd']:.4f} over {runs})"
             )
     if not limits:
         raise ValueError("Give a floor, such as trustworthiness=0.95, or baseline=.")

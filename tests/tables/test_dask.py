@@ -151,3 +151,54 @@ def test_a_killed_worker_changes_no_result(client):
     assert_array_equal(result.rows["pvalue"], screen.find_outliers(frame).rows["pvalue"])
     client.wait_for_workers(2)
     assert set(client.run(os.getpid).values()) != set(before.values())
+
+
+@pytest.mark.parametrize("order", [None, "pca", "loadings", "separation"])
+@pytest.mark.parametrize("scale", [None, "standard", "robust"])
+def test_scale_and_order_are_learnt_across_uneven_chunks(scale, order):
+    frame = table(500, 9).drop(columns="total").assign(a=lambda t: 1e3 + t.a)
+    chunked = dd.from_pandas(frame, 9)
+    chunked = chunked[(chunked.row < 57) | (chunked.row > 200)].drop(columns="row")
+    lazy, eager = (
+        cc.andrews_curves(data, by="shop", scale=scale, order=order)
+        for data in (chunked, chunked.compute())
+    )
+    assert lazy.attrs["columns"] == eager.attrs["columns"]
+    xr.testing.assert_allclose(lazy, eager, rtol=1e-9, atol=1e-9)
+
+
+@pytest.mark.parametrize("known", [True, False])
+def test_a_declared_order_and_case_of_groups_survive_chunking(known):
+    frame = table(300, 10)[["a", "b", "shop"]]
+    shops = frame["shop"].map({"x": "x", "y": "X", "z": "a"})
+    frame["shop"] = pd.Categorical(shops, ["x", "unused", "a", "X"])
+    chunked = dd.from_pandas(frame, 6)
+    if not known:
+        chunked["shop"] = chunked["shop"].cat.as_unknown()
+    assert list(cc.compare(chunked, by="shop").groups) == ["x", "a", "X"]
+    assert len(cc.Screen.fit(chunked, by="shop").find_outliers(chunked).unscored) == 0
+
+
+def test_spellings_of_a_group_are_compared_across_chunks():
+    frame = table(300, 10)[["a", "b"]].assign(shop=np.repeat(["x", "X", "y"], 100))
+    for work in (cc.compare, cc.Screen.fit, cc.andrews_curves):
+        with pytest.raises(ValueError, match="differ only in case"):
+            work(dd.from_pandas(frame, 3), by="shop")
+
+
+def test_functions_that_need_all_rows_keep_a_dask_frames_labels():
+    frame = table(100, 11)[list("abc")].set_axis(range(100, 200))
+    assert_array_equal(cc.embed(dd.from_pandas(frame, 3), method="pca")["obs"], frame.index)
+
+
+def test_dask_input_that_cannot_fit_in_memory_is_refused_before_any_work():
+    def refuse(*args, **kwargs):
+        raise AssertionError("computed too early")
+
+    curves = xr.DataArray(da.zeros((10**6, 10**6), chunks=(10**4, -1)), dims=("obs", "t"))
+    with dask.config.set(scheduler=refuse):
+        for work in (cc.normality_test, cc.squared_curve_distances):
+            with pytest.raises(ValueError, match=r"8,000\.0 GB"):
+                work(curves)
+        with pytest.raises(ValueError, match=r'8,000\.0 GB.*kind="density"'):
+            cc.plot_curves(curves, kind="bands")

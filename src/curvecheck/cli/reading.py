@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from curvecheck.cli.layout import HEAD_ROWS, find_header, find_separator, head_rows
 from curvecheck.cli.spelled_numbers import evident_mark, read_numbers
+from curvecheck.cli.text_layout import HEAD_ROWS, find_header, find_separator, head_rows
 from curvecheck.core.optional import require
 from curvecheck.core.words import names
 from curvecheck.tables.columns import MISSING_WORDS, kind_of

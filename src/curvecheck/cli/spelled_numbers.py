@@ -75,8 +75,7 @@ def _decimal_mark(columns: dict[str, pd.Series], known_point: bool) -> str:
         name, cells = ambiguous
         raise ValueError(
             f"{quote(cells.iloc[0])} (row {cells.index[0]}, column {quote(name)}) can be read in "
-            "two "
-            "ways. Pass --decimal . or --decimal , to say which is the decimal mark."
+            "two ways. Pass --decimal . or --decimal , to say which is the decimal mark."
         )
     return "," if votes[","] > votes["."] else "."
 
@@ -88,8 +87,7 @@ def _check_one_spelling(
     if other.any():
         raise ValueError(
             f"the decimal mark is {decimal!r} elsewhere, but row {other.idxmax()}, column "
-            f"{quote(name)} "
-            f"holds {quote(spelled[other].iloc[0])}. Use one mark throughout."
+            f"{quote(name)} holds {quote(spelled[other].iloc[0])}. Use one mark throughout."
         )
     signs = spelled[readable].str.extract("([$€£%])", expand=False)
     if signs.nunique() > 1 or ((signs == "%").any() and signs.isna().any()):

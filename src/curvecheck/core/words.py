@@ -60,3 +60,8 @@ def suggestion(wanted: object, known: Iterable[object]) -> str:
     if close:
         return f"Did you mean {quote(by_text[close[0]])}?"
     return f"Choose from {names(by_text.values(), 12)}."
+
+
+def column_label(column: str | int) -> str:
+    """A column's name as it stands in a sentence."""
+    return f"column {column}" if isinstance(column, int) else column

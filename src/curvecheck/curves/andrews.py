@@ -9,8 +9,8 @@ import xarray as xr
 from curvecheck.core.memory import check_fits
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.curves.basis import Basis, basis_matrix, grid
+from curvecheck.curves.learning import learn_scaling
 from curvecheck.curves.recorded import record
-from curvecheck.curves.scaling import learn_scaling
 from curvecheck.tables.chunks import Source, read_source
 from curvecheck.tables.lazy import LazyTable
 from curvecheck.tables.table import Table
@@ -72,8 +72,6 @@ def andrews_curves(
            [0.7071, 0.7071]])
     """
     table, source = _read(data, reference, columns, by, id, nan_policy)
-    if isinstance(source, LazyTable):
-        source = source.collect() if scale or order else source.template
     scaling = learn_scaling(source, scale, order)
     t = grid(len(scaling.columns), t, n_points)
     matrix = basis_matrix(t, len(scaling.columns), basis)

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from curvecheck.core.memory import check_fits
 from curvecheck.core.options import check_choice, check_count
 from curvecheck.core.types import Array
 
@@ -21,6 +22,7 @@ def harmonics(d: int) -> Array:
 
 def basis_matrix(t: Array, d: int, basis: Basis = "andrews") -> Array:
     """The d terms at each t, shape (d, len(t)), so that ``rows @ matrix`` gives curves."""
+    check_fits((d, len(t)), "The basis", "Lower n_points, or take fewer columns.")
     if callable(basis):
         return _evaluate(basis, t, d)
     check_choice("basis", basis, BASES)
@@ -46,6 +48,7 @@ def grid(d: int, t: Any = None, n_points: int | None = None) -> Array:
         if n_points is None:
             n_points = max(_LEAST_INTERVALS, _INTERVALS_PER_WAVE * (d // 2)) + 1
         check_count("n_points", n_points, least=2)
+        check_fits((1, n_points), "The grid", "Lower n_points.")
         return np.linspace(-np.pi, np.pi, n_points)
     if n_points is not None:
         raise ValueError("Give t (values) or n_points (a count), not both.")

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from curvecheck.core.algebra import squared_norms
 from curvecheck.core.blocks import row_blocks
 from curvecheck.core.memory import check_fits
-from curvecheck.core.types import Array
 from curvecheck.curves.supplied import read_curves
 
 # Below this share of the squared norms, the product form has lost three digits to cancellation.
@@ -53,7 +53,3 @@ def squared_curve_distances(curves: Any) -> xr.DataArray:
     labels = supplied.array.get_index("obs")
     coords = {"obs": labels, "other": labels.rename("other")}
     return xr.DataArray(squared, coords, ("obs", "other"), name="squared_distance")
-
-
-def squared_norms(rows: Array) -> Array:
-    return np.asarray(np.einsum("ij,ij->i", rows, rows))

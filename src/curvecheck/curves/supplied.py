@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from curvecheck.core.memory import check_fits
 from curvecheck.core.types import Array
 from curvecheck.core.words import names, quote
 from curvecheck.curves.basis import basis_matrix, grid
@@ -31,6 +32,8 @@ class SuppliedCurves:
         return Scaling.from_attrs(self.array.attrs)
 
     def values(self) -> Array:
+        n, width = self.array.shape
+        check_fits((n, width), "The curves", 'Select fewer, or draw them with kind="density".')
         return np.asarray(self.array.values, np.float64)
 
     def finite_values(self) -> Array:

@@ -13,8 +13,8 @@ from curvecheck.core.options import check_choice, check_count
 from curvecheck.core.plain import to_plain
 from curvecheck.core.types import Name, NanPolicy, Seed, TableLike
 from curvecheck.core.words import count
+from curvecheck.curves.learning import learn_scaling
 from curvecheck.curves.recorded import record
-from curvecheck.curves.scaling import learn_scaling
 from curvecheck.embedding.engines import ENGINES
 from curvecheck.embedding.inputs import check_rows_differ, dominance
 from curvecheck.summaries.moments import centre

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from curvecheck.core.blocks import core_count, on_terminal, progress
+from curvecheck.core.blocks import core_count, map_blocks, on_terminal, progress, row_blocks
 from curvecheck.core.memory import check_fits
 from curvecheck.core.optional import require
 from curvecheck.core.types import Array
-from curvecheck.curves.scaling import principal_axes
+from curvecheck.curves.learning import principal_axes
+from curvecheck.summaries.moments import Moments, centre, safe_unit
 
 Options = dict[str, Any]
 
-# Barnes-Hut is the faster at every size in validation/embedding_speed.py, but grows as n log n.
-FFT_FROM_ROWS = 100_000
+# Where the two modes take equally long in validation/embedding_speed.py.
+FFT_FROM_ROWS = 50_000
 _MOST_EXACT_NEIGHBOURS = 50_000
 _SMALL_TABLE = 1000
 
@@ -100,15 +101,17 @@ def _umap(points: Array, n_components: int, seed: int, options: Options) -> Arra
 def _pca(points: Array, n_components: int, seed: int, options: Options) -> Array:
     if options:
         raise TypeError(f"PCA takes no options; got {', '.join(options)}")
-    if n_components > min(points.shape):
-        raise ValueError(
-            f"PCA of {points.shape[0]:,} × {points.shape[1]} data cannot give {n_components} "
-            "components."
-        )
-    if points.shape[1] > len(points):  # the same scores, from a smaller matrix
-        left, singular, _ = np.linalg.svd(points, full_matrices=False)
+    n, d = points.shape
+    if n_components > min(n, d):
+        raise ValueError(f"PCA of {n:,} × {d} data cannot give {n_components} components.")
+    if d > n:  # the same scores, from a smaller matrix
+        left, singular, _ = np.linalg.svd(centre(points)[1], full_matrices=False)
         points = left * singular
-    return np.asarray(points @ principal_axes(points)[1][:, :n_components])
+    unit = safe_unit(points).max()
+    moments = Moments.of(points if unit == 1 else points / unit)
+    axes, mean = principal_axes(moments.scatter)[:, :n_components], unit * moments.mean
+    blocks = map_blocks(lambda rows: (points[rows] - mean) @ axes, row_blocks(n, d, 2**16))
+    return np.concatenate(list(blocks))
 
 
 def _mds(points: Array, n_components: int, seed: int, options: Options) -> Array:

@@ -11,8 +11,9 @@ from scipy import sparse
 
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.core.words import count, names, quote
+from curvecheck.curves.learning import learn_scaling
 from curvecheck.curves.recorded import read_as_recorded
-from curvecheck.curves.scaling import Scaling, learn_scaling
+from curvecheck.curves.scaling import Scaling
 from curvecheck.summaries.moments import centre
 from curvecheck.tables.frames import as_frame
 from curvecheck.tables.groups import as_groups, per_row
@@ -39,11 +40,11 @@ def read_inputs(
     maps: Mapping[Any, Any],
     *,
     labels: Any,
-    metric: Any,
-    scale: str | None,
-    columns: Sequence[Name] | None,
-    id: Any,
-    nan_policy: NanPolicy,
+    metric: Any = None,
+    scale: str | None = None,
+    columns: Sequence[Name] | None = None,
+    id: Any = None,
+    nan_policy: NanPolicy = "raise",
 ) -> Inputs:
     if not maps:
         raise ValueError("z is an empty dict; give at least one map.")

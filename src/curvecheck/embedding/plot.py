@@ -1,4 +1,4 @@
-"""Pictures of maps and of their scores."""
+"""The picture of a map."""
 
 from __future__ import annotations
 
@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from curvecheck.core.options import check_choice
 from curvecheck.core.types import Array
-from curvecheck.core.words import quote, suggestion
 from curvecheck.drawing import style
 from curvecheck.embedding.scores import LOWER_IS_BETTER
 from curvecheck.tables.groups import per_row
@@ -19,7 +17,6 @@ from curvecheck.tables.read import read_table
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from curvecheck.embedding.result import EmbeddingQuality, Picture
 
 _MARKERS = "os^D"
 _MOST_WHOLE_NUMBER_GROUPS = 20
@@ -96,80 +93,3 @@ def draw_map(ax: Axes, points: Array, color: pd.Series | None) -> tuple[list[Any
         ax.scatter(x[codes == code], y[codes == code], color=shade, marker=marker, **look)
         entries.append((Line2D([], [], color=shade, marker=marker, linestyle=""), level))
     return entries, heading
-
-
-def plot_quality(
-    quality: EmbeddingQuality, picture: Picture, ax: Axes | None, kind: str, name: Any
-) -> Axes:
-    check_choice("kind", kind, ("auto", "map", "k", "shepard"))
-    known = list(picture.maps)
-    if name is not None and name not in known:
-        raise ValueError(f"map={quote(name)} is not among the maps. {suggestion(name, known)}")
-    place = 0 if name is None else known.index(name)
-    has_curve = quality.rnx is not None or "k" in quality.scores.dims
-    if kind == "k" and not has_curve:
-        raise ValueError('kind="k" needs several values of k, or the measure "rnx_area".')
-    left, right = (
-        style.two_panels(ax, (1, 1)) if kind == "auto" else (style.axes(ax, (6.5, 5)),) * 2
-    )
-    if kind in ("auto", "map"):
-        points = quality.points.isel(map=place, k=0, missing_dims="ignore")
-        trust = points[next(iter(points))]
-        draw_map(left, picture.maps[known[place]], pd.Series(trust.values, name=trust.name))
-        prefix = "" if known[place] is None else f"{known[place]}: "
-        style.title(left, f"{prefix}dark rows are the least well placed")
-    if kind == "k" or (kind == "auto" and has_curve):
-        _draw_against_k(right, quality, known)
-    elif kind != "map":
-        right.plot(
-            picture.distances[0],
-            picture.distances[1 + place],
-            ".",
-            color=style.BLUE,
-            ms=2,
-            alpha=0.25,
-        )
-        right.set(
-            xlabel="distance in the data",
-            ylabel="distance on the map",
-            xlim=(0, None),
-            ylim=(0, None),
-        )
-        style.title(right, f"Shepard diagram of {len(picture.distances[0]):,} pairs")
-    return left
-
-
-def _draw_against_k(ax: Axes, quality: EmbeddingQuality, maps: list[Any]) -> None:
-    by_k = [
-        m
-        for m in ("trustworthiness", "continuity", "recall")
-        if m in quality.scores and "k" in quality.scores.dims
-    ]
-    curves = {name: quality.scores[name] for name in by_k}
-    if not curves and quality.rnx is not None:
-        curves = {"recall above chance": quality.rnx}
-    curves = curves or {str(name): v for name, v in quality.scores.items() if "k" in v.dims}
-    entries = []
-    for line, (measure, curve) in enumerate(curves.items()):
-        for place, name in enumerate(maps):
-            one = curve.isel(map=place, missing_dims="ignore")
-            dash = ("solid", "dashed", "dotted")[line % 3] if len(maps) > 1 else "solid"
-            shade = style.colour(place if len(maps) > 1 else line)
-            (drawn,) = ax.plot(
-                one[one.dims[0]], one, color=shade, linestyle=dash, marker="." if by_k else ""
-            )
-            entries.append(
-                (drawn, measure if name is None else f"{name}, {measure}" if by_k else name)
-            )
-    ax.set(
-        xscale="log",
-        xlabel="neighbourhood size k",
-        ylabel="score" if by_k else next(iter(curves)),
-        ylim=(None if by_k else 0, 1.01),
-    )
-    ax.xaxis.set_major_formatter("{x:,.0f}")
-    ax.minorticks_off()
-    if "k" in one.dims and len(one) <= 8:
-        ax.set_xticks(one["k"].values)
-    style.title(ax, "Local structure at left, global at right")
-    style.legend(ax, entries)

@@ -4,19 +4,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import xarray as xr
 from scipy import sparse
 
 from curvecheck.core.options import check_choice, check_count
 from curvecheck.core.types import Array, Name, NanPolicy, Seed, TableLike
-from curvecheck.embedding.engine import Job
-from curvecheck.embedding.inputs import Inputs, dominance, read_inputs
-from curvecheck.embedding.result import EmbeddingQuality, Picture
+from curvecheck.embedding.inputs import Inputs, read_inputs
+from curvecheck.embedding.job import Job
+from curvecheck.embedding.labelling import labelled_quality
+from curvecheck.embedding.result import EmbeddingQuality
 from curvecheck.embedding.scores import MEASURES, finish
 from curvecheck.embedding.spaces import make_space
 from curvecheck.tables.keys import canonical_order
 
-_SCALE_SAMPLE, _CHANCE_SAMPLE, _SHEPARD_SAMPLE = 1000, 128, 150
+_SCALE_SAMPLE = 1000
 _NEED_ALL_ROWS = ("kl", "kl_best_scale", "cross_entropy")
 _MOST_ROWS_WITH_QUERIES = 20_000
 
@@ -117,58 +117,7 @@ def embedding_quality(
     job = _job(inputs, measures, k, perplexity).prepared(order[:_SCALE_SAMPLE], client)
     queries = _queries(inputs, n_queries, rng)
     terms = job.terms(queries, client)
-    scores = [finish(job, found) for found in terms]
-    if job.measures & {"trustworthiness", "continuity"}:
-        in_data, *in_maps = job.chance_with_ties(order[:_CHANCE_SAMPLE])
-        for found, in_map in zip(scores, in_maps, strict=True):
-            for name, chance in (("trustworthiness", in_data), ("continuity", in_map)):
-                if name in found:
-                    found[name] = found[name][0], chance
-
-    def labelled(part: int, dims: tuple[str, ...], coords: dict[str, Any]) -> Any:
-        arrays = {name: np.array([found[name][part] for found in scores]) for name in scores[0]}
-        variables = {name: (("map", *dims, "k")[: a.ndim], a) for name, a in arrays.items()}
-        return squeezed(xr.Dataset(variables, {"k": job.k, **coords}))
-
-    def squeezed(whole: Any) -> Any:
-        whole = (
-            whole.assign_coords(map=np.fromiter(inputs.maps, object))
-            if several
-            else whole.isel(map=0)
-        )
-        return whole.isel(k=0) if np.ndim(k) == 0 and "k" in whole.dims else whole
-
-    points = labelled(0, ("obs",), inputs.table.take(queries).row_coords())
-    unsampled = 1 - len(queries) / n
-    curve = None
-    if job.curve is not None:
-        means = [found["rnx"].mean(axis=0) for found in terms]
-        curve = squeezed(
-            xr.DataArray(means, {"size": job.curve.sizes}, ("map", "size"), name="rnx")
-        )
-    saturated = 0 if job.bandwidths is None else int(job.bandwidths.saturated.sum())
-    shown = order[:_SHEPARD_SAMPLE]
-    return EmbeddingQuality(
-        scores=points.mean("obs"),
-        points=points,
-        chance=labelled(1, (), {}),
-        stderr=points.std("obs", ddof=1) * np.sqrt(unsampled / len(queries)) if unsampled else None,
-        rnx=curve,
-        kl_scale=dict(zip(inputs.maps, job.scales, strict=True))
-        if several and job.scales
-        else next(iter(job.scales), None),
-        perplexity=job.perplexity,
-        n_rows=n,
-        n_duplicates=saturated,
-        cautions=tuple(
-            filter(None, [dominance(inputs.points, inputs.table.columns, inputs.metric)])
-        ),
-        _picture=Picture(
-            {name: z[queries] for name, z in inputs.maps.items()},
-            [_pair_distances(space, shown) for space in (job.data, *job.maps)],
-        ),
-        **inputs.table.left_out,
-    )
+    return labelled_quality(inputs, job, terms, queries, order, one_k=np.ndim(k) == 0)
 
 
 def _one_score(
@@ -185,14 +134,7 @@ def _one_score(
 ) -> float:
     if isinstance(z, Mapping):
         raise ValueError("To score a dict of maps, use embedding_quality.")
-    defaults: Any = {
-        "metric": None,
-        "scale": None,
-        "columns": None,
-        "id": None,
-        "nan_policy": "raise",
-    }
-    inputs = read_inputs(data, {None: z}, labels=None, **defaults | options)
+    inputs = read_inputs(data, {None: z}, labels=None, **options)
     job = _job(inputs, [measure], k, perplexity).prepared(np.arange(0), client)
     (terms,) = job.terms(_queries(inputs, n_queries, rng), client)
     return float(finish(job, terms)[measure][0].mean())
@@ -243,10 +185,3 @@ def _queries(inputs: Inputs, n_queries: int | None, rng: Seed) -> Array:
         return np.arange(n)
     check_count("n_queries", n_queries, least=2)
     return np.sort(np.random.default_rng(rng).permutation(_row_order(inputs))[:n_queries])
-
-
-def _pair_distances(space: Any, rows: Array) -> Array:
-    squared = np.concatenate(
-        [space.block(part)[:, rows] for part in np.array_split(rows, len(rows) // 16 + 1)]
-    )
-    return np.sqrt(np.maximum(squared[np.triu_indices(len(rows), 1)], 0))  # type: ignore[no-any-return]

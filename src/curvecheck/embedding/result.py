@@ -116,7 +116,7 @@ class EmbeddingQuality(Result):
 
         ``map`` picks one of several maps; the default is the first.
         """
-        from curvecheck.embedding.plot import plot_quality
+        from curvecheck.embedding.quality_plot import plot_quality
 
         return plot_quality(self, self._picture, ax, kind, map)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from curvecheck.core.types import Array
 from curvecheck.embedding import stress, tsne_loss, umap_loss
-from curvecheck.embedding.engine import Job, Terms
+from curvecheck.embedding.job import Job, Terms
 from curvecheck.embedding.neighbourhoods import chance_rank_error
 
 MEASURES = {

@@ -9,13 +9,12 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from curvecheck.core.algebra import EPSILON, squared_norms
 from curvecheck.core.blocks import row_blocks
 from curvecheck.core.memory import check_fits
 from curvecheck.core.types import Array
-from curvecheck.curves.distances import squared_norms
 from curvecheck.summaries.robust import median
 
-_EPSILON = float(np.finfo(float).eps)
 _ALIASES = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean"}
 # The product form is fast, but gives way if its error reaches this share of a near distance.
 _BLURRED = 1e-6
@@ -43,7 +42,7 @@ class Space(ABC):
         )
 
     def _arithmetic(self, rows: Array, squared: Array) -> Array:
-        return 256 * _EPSILON * squared
+        return 256 * EPSILON * squared
 
 
 class _Products(Space):
@@ -59,7 +58,7 @@ class _Products(Space):
         return np.asarray(left @ self.right)
 
     def _arithmetic(self, rows: Array, squared: Array) -> Array:
-        return np.asarray(8 * _EPSILON * (4 + np.sqrt(self.d)) * (self.norms[rows] + squared))
+        return np.asarray(8 * EPSILON * (4 + np.sqrt(self.d)) * (self.norms[rows] + squared))
 
 
 class _SparseProducts(_Products):
@@ -79,7 +78,7 @@ class _Cosine(Space):
     """One less the cosine is half the squared distance between unit vectors."""
 
     def __init__(self, unit: Space) -> None:
-        self.n, self.unit, self.grain = unit.n, unit, 64 * _EPSILON
+        self.n, self.unit, self.grain = unit.n, unit, 64 * EPSILON
 
     def _squared(self, rows: Array) -> Array:
         return np.square(self.unit._squared(rows) / 2)
@@ -140,18 +139,18 @@ def make_space(points: Any, metric: Any = "euclidean") -> Space:
     if metric != "euclidean":
         additive = metric in ("cityblock", "chebyshev", "minkowski")
         return _Metric(
-            np.ascontiguousarray(points), metric, 2 * _EPSILON * (size.sum() if additive else 32)
+            np.ascontiguousarray(points), metric, 2 * EPSILON * (size.sum() if additive else 32)
         )
     center = median(points.T)
     # Rows near the middle set the grain; a far row's own rounding is in its arithmetic error.
-    grain = 2 * _EPSILON * float(np.linalg.norm(center))
+    grain = 2 * EPSILON * float(np.linalg.norm(center))
     centred = points - center
     products, direct = _Products(centred, grain), _Metric(centred, "euclidean", grain)
     probes = np.argsort(products.norms)[np.linspace(0, len(points) - 1, 9).astype(int)]
     distances = direct.block(probes)
     near = np.sort(np.where(distances > 0, distances, np.inf), axis=1)[:, min(10, len(points) - 1)]
     if (products._arithmetic(probes, np.zeros(len(probes))) > _BLURRED * near).any():
-        direct.grain = 2 * _EPSILON * float(np.linalg.norm(size))
+        direct.grain = 2 * EPSILON * float(np.linalg.norm(size))
         return direct
     return products
 

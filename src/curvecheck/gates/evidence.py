@@ -22,6 +22,9 @@ BUDGET = {
     "outlier rate": 0.1,
     "gross outliers": 0.1,
 }
+LEAST_ROWS = 10
+"""With fewer values than this, a column's location, spread and correlations are not tested."""
+WORST_ROWS = 5
 _MOST_REPORTED = 30
 
 
@@ -63,20 +66,21 @@ def adjust(families: Sequence[Tests], budget: float) -> tuple[pd.DataFrame, pd.D
         failed[tests.check] += int((adjusted <= budget).sum())
         for place in np.argsort(adjusted, kind="stable")[:_MOST_REPORTED]:
             if adjusted[place] <= budget:
-                findings.append(
-                    (
-                        tests.check,
-                        tests.group,
-                        tests.describe(place, budget * share),
-                        adjusted[place],
-                    )
-                )
+                finding = tests.describe(place, budget * share)
+                findings.append((tests.check, tests.group, finding, adjusted[place]))
     checks = pd.DataFrame({"tests": sizes, "failed": failed, "pvalue": least}).rename_axis("check")
     return checks, finding_table(findings)
 
 
 def finding_table(findings: Sequence[tuple[str, Any, Finding, float]]) -> pd.DataFrame:
-    rows = [(check, group, pvalue, *finding) for check, group, finding, pvalue in findings]
-    table = pd.DataFrame(rows, columns=["check", "group", "pvalue", *Finding._fields], dtype=object)
-    numeric = dict.fromkeys(["pvalue", "change", "lower", "upper", "limit"], float)
-    return table.astype(numeric).sort_values("pvalue", kind="stable", ignore_index=True)
+    """Of each check, group, finding and p-value, with the strongest first."""
+    ranked = sorted(findings, key=lambda finding: finding[-1])
+    rows = [(check, group, pvalue, *finding) for check, group, finding, pvalue in ranked]
+    numeric = "pvalue", "change", "lower", "upper", "limit"
+    columns = {
+        name: np.fromiter((row[place] for row in rows), float if name in numeric else object)
+        for place, name in enumerate(["check", "group", "pvalue", *Finding._fields])
+    }
+    return pd.DataFrame(
+        {name: pd.Series(v, dtype=v.dtype, copy=False) for name, v in columns.items()}
+    )

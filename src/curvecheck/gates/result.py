@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from curvecheck.core.result import Check, Result, result_class
 from curvecheck.core.summary import Summary
 from curvecheck.core.words import count, join, names, p_equals, percent, quote
-from curvecheck.drawing import style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_PRINTED, _MOST_DRAWN = 12, 15
+_MOST_PRINTED = 12
 
 
 @result_class
@@ -77,53 +75,9 @@ class BatchComparison(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The columns that moved most, beside the evidence of each check."""
-        left, right = style.two_panels(ax, (1, 1))
-        style.title(left, self._verdict())
-        self._draw_shifts(left)
-        evidence = -np.log10(self.checks["pvalue"].to_numpy(float).clip(1e-12))
-        shades = [style.RED if failed else style.GREY for failed in self.checks["failed"]]
-        right.barh(np.arange(len(evidence)), np.maximum(evidence, 0.03), 0.6, color=shades)
-        right.set_yticks(np.arange(len(evidence)), self.checks.index, fontsize="small")
-        right.set_xticks([0, 3, 6, 9, 12], ["1", "0.001", "1e-6", "1e-9", "≤ 1e-12"])
-        right.set(xlim=(0, 12.2), xlabel="adjusted p-value")
-        right.invert_yaxis()
-        style.legend(
-            right, [(right.axvline(-np.log10(self.alpha), color=style.BLUE), "fails beyond this")]
-        )
-        style.title(right, "Evidence of each check")
-        return left
+        from curvecheck.gates.plot import plot_comparison
 
-    def _draw_shifts(self, ax: Axes) -> None:
-        changes = self.changes[np.isfinite(self.changes["shift"])]
-        top = changes.iloc[
-            np.argsort(-changes["shift"].abs().to_numpy(), kind="stable")[:_MOST_DRAWN]
-        ]
-        moved = self.findings[self.findings["check"] == "location"]
-        failed = set(zip(moved["column"], moved["group"], strict=True))
-        entries: dict[str, Any] = {
-            "tolerance": ax.axvspan(
-                -self.tolerance, self.tolerance, color=style.BLUE, alpha=0.15, linewidth=0
-            )
-        }
-        labels = []
-        for y, (column, row) in enumerate(top.iterrows()):
-            fails = (column, row["group"]) in failed
-            bar = ax.errorbar(
-                row["shift"],
-                y,
-                xerr=2 * row["shift_error"],
-                fmt="o",
-                color=style.RED if fails else style.GREY,
-            )
-            entries["fails" if fails else "within chance, ± 2 s.e."] = bar[0]
-            labels.append(
-                style.literal(column if row["group"] is None else f"{column} ({row['group']})", 30)
-            )
-        ax.set_yticks(np.arange(len(top)), labels, fontsize="small")
-        ax.set(ylim=(len(top) - 0.4, -0.6), xlabel="shift, in reference standard deviations")
-        if top["shift"].abs().max() > 10:
-            ax.set_xscale("symlog")
-        style.legend(ax, [(handle, text) for text, handle in entries.items()])
+        return plot_comparison(self, self._verdict(), ax)
 
 
 @result_class

@@ -1,20 +1,17 @@
 """A batch's rows against the reference: the outlier rate, gross rows and broken relations."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from curvecheck.core.types import Array
-from curvecheck.core.words import count, quote
-from curvecheck.gates.drift_checks import WORST_ROWS
-from curvecheck.gates.evidence import Finding, Tests
+from curvecheck.core.words import count, percent, quote
+from curvecheck.gates.evidence import WORST_ROWS, Finding, Tests
 from curvecheck.gates.shares import Share, share_tests
+from curvecheck.outliers.batch import ScoredBatch
 from curvecheck.outliers.reasons import Reason, explain
 from curvecheck.outliers.reference import ReferenceGroup
-from curvecheck.outliers.scored import Scored
-from curvecheck.tables.table import Table
 
 _RATES = (0.05, 0.01, 0.002)
 _LEAST_EXPECTED = 2
@@ -28,62 +25,51 @@ class RowChecks:
     """For the batch rows at ``rows``, which the reference group ``reference`` judged."""
 
     reference: ReferenceGroup
+    batch: ScoredBatch
     rows: Array
-    scored: Scored
-    fetch: Callable[[Array], Table]
-    tolerance: float
 
-    def tests(self) -> Iterator[Tests]:
-        reference, group = self.reference, self.reference.name or None
-        score, n = self.scored.score[self.rows], reference.held_out.n
-        m = int((~np.isnan(score)).sum())
-        ranked = np.ones(len(score))
-        ranked[score > 0] = reference.held_out.pvalues(score[score > 0])
-        rates = [rate for rate in _RATES if rate * n >= _LEAST_EXPECTED or rate == _RATES[0]]
-        shares = [
-            Share(
-                None,
-                f"the score is among the reference's top {rate:.1%}".replace(".0%", "%"),
-                (ranked <= rate).sum(),
-                m,
-                rate * n,
-                n,
-            )
-            for rate in rates
-        ]
-        yield self._with_worst(
-            share_tests("outlier rate", group, shares, self.tolerance), self.rows
-        )
+    @property
+    def group(self) -> str | None:
+        return self.reference.name or None
 
-        broken = self.rows[self.scored.broken[self.rows]]
-        cells = self.fetch(broken)
-        relations = [
-            Share(
-                cells.columns[relation.target],
-                f"{relation.formula(cells.columns)} is broken",
-                (breaks := relation.misfit(cells.values) > 1).sum(),
-                len(self.rows),
-                before,
-                reference.distribution.n,
-                cells.labels[breaks][:WORST_ROWS].tolist,
-            )
-            for relation, before in zip(
-                reference.model.plan.relations, reference.n_broken, strict=True
-            )
-        ]
-        yield share_tests("rules", group, relations, 0)
+    def outlier_rate(self, tolerance: float) -> Tests:
+        score, held_out = self.batch.scored.score[self.rows], self.reference.held_out
+        m, n = int(np.count_nonzero(~np.isnan(score))), held_out.n
+        # Only scores near the reference's top can reach any of the rates.
+        ordinary = held_out.scores[held_out.at_or_above > _RATES[0] * (n + 1)].max(initial=0)
+        ranked = held_out.pvalues(score[score > min(ordinary, held_out.edge)])
+        shares = []
+        for rate in _RATES:
+            if rate * n >= _LEAST_EXPECTED or rate == _RATES[0]:
+                what = f"the score is among the reference's top {percent(rate)}"
+                shares.append(Share(None, what, (ranked <= rate).sum(), m, rate * n, n))
+        tests = share_tests("outlier rate", self.group, shares, tolerance)
+        return self._with_worst(tests, self.rows)
 
-        gross = self.rows[score > _GROSS * reference.held_out.scores[-1]]
-        if reference.n_infinite:
-            gross = gross[np.isfinite(self.scored.score[gross])]
-        pvalue = min(1.0, max(m, 1) * self.scored.pvalue[gross].min(initial=1))
+    def relations(self) -> Tests:
+        reference, shares = self.reference, []
+        if relations := reference.model.plan.relations:
+            cells = self.batch.fetch(self.rows[self.batch.scored.broken[self.rows]])
+        for relation, before in zip(relations, reference.n_broken, strict=True):
+            breaking = cells.labels[relation.misfit(cells.values) > 1]
+            name, what = cells.columns[relation.target], relation.formula(cells.columns)
+            counts = len(breaking), len(self.rows), before, reference.distribution.n
+            shares.append(Share(name, f"{what} is broken", *counts, breaking[:WORST_ROWS].tolist))
+        return share_tests("rules", self.group, shares, 0)
+
+    def gross_outliers(self) -> Tests:
+        scored, highest = self.batch.scored, self.reference.held_out.scores[-1]
+        score = scored.score[self.rows]
+        is_gross = score > _GROSS * highest
+        gross = self.rows[is_gross & np.isfinite(score) if self.reference.n_infinite else is_gross]
+        tried = max(1, np.count_nonzero(~np.isnan(score)))
+        pvalues = np.array([min(1.0, tried * scored.pvalue[gross].min(initial=1))])
         far = (
             f"{count(len(gross), 'row')} far beyond the reference, whose own highest score is "
-            f"{reference.held_out.scores[-1]:.3g}"
+            f"{highest:.3g}"
         )
-        yield self._with_worst(
-            Tests("gross outliers", group, np.array([pvalue]), lambda *_: Finding(None, far)), gross
-        )
+        tests = Tests("gross outliers", self.group, pvalues, lambda *_: Finding(None, far))
+        return self._with_worst(tests, gross)
 
     def _with_worst(self, tests: Tests, rows: Array) -> Tests:
         def describe(place: int, level: float) -> Finding:
@@ -95,6 +81,6 @@ class RowChecks:
         return Tests(tests.check, tests.group, tests.pvalues, describe)
 
     def _worst(self, rows: Array) -> tuple[list[Any], Reason]:
-        worst = rows[np.argsort(-self.scored.score[rows], kind="stable")[:WORST_ROWS]]
-        cells = self.fetch(np.sort(worst)).take(np.argsort(np.argsort(worst)))
-        return cells.labels.tolist(), explain(self.reference.model, cells.take(slice(1)))[0]
+        worst = rows[np.argsort(-self.batch.scored.score[rows], kind="stable")[:WORST_ROWS]]
+        labels = self.batch.described.labels[worst].tolist()
+        return labels, explain(self.reference.model, self.batch.fetch(worst[:1]))[0]

@@ -30,8 +30,10 @@ def share_tests(
 ) -> Tests:
     """The tolerance is in standard deviations of a 0/1 column: Cohen's h."""
     shares = [share for share in shares if share.size and share.size_before]
+    if not shares:
+        return Tests(check, group, np.empty(0), lambda *_: Finding(None, ""))
     counts = [(s.count, s.size, s.before, s.size_before) for s in shares]
-    count, size, before, size_before = np.array(counts, float).reshape(-1, 4).T
+    count, size, before, size_before = np.array(counts, float).T
     angle = np.arcsin(np.sqrt(before / size_before))
     low, high = (np.sin((angle + side * tolerance / 2).clip(0, np.pi / 2)) ** 2 for side in (-1, 1))
     pvalues = _excess_pvalue(count, size, high * size_before, size_before)

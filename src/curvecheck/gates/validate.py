@@ -1,7 +1,6 @@
 """``validate`` and ``drift_test``."""
 
 from collections.abc import Sequence
-from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -15,9 +14,9 @@ from curvecheck.gates.drift_checks import Drift, measure_drift
 from curvecheck.gates.evidence import Finding, adjust, finding_table
 from curvecheck.gates.result import DriftResult, ValidationReport
 from curvecheck.gates.row_checks import RowChecks
+from curvecheck.outliers.batch import read_batch, score_batch
 from curvecheck.outliers.reference import learn
 from curvecheck.outliers.screen import Screen
-from curvecheck.tables.chunks import take_rows
 
 _CHANGES = ["reference", "batch", "shift", "shift_error", "spread_ratio"]
 
@@ -67,22 +66,25 @@ def validate(
     check_probability("false_alarm", false_alarm)
     screen, options = _prepare(reference, tolerance, by, id, columns)
     try:
-        source = screen.read_batch(batch, **options)
+        source = read_batch(batch, screen, **options)
         drift = measure_drift(source, screen, tolerance)
     except ValueError as error:
         fields = _fields(Drift(0), screen, false_alarm, tolerance)
         return _failed(fields, "schema", str(error))
-    _, scored, chunk_sizes = screen.score(source)
-    fetch = partial(take_rows, source, chunk_sizes=chunk_sizes)
+    scored_batch = score_batch(source, screen.groups)
     for place, group in enumerate(screen.groups):
-        if len(rows := np.flatnonzero(scored.owner == place)):
-            drift.tests += RowChecks(group, rows, scored, fetch, tolerance).tests()
-    broken = np.flatnonzero(scored.broken)
-    strays = (
-        [f"Rows that break a rule: {len(broken):,}, such as {names(fetch(broken[:3]).labels)}."]
-        if len(broken)
-        else []
-    )
+        if len(rows := np.flatnonzero(scored_batch.scored.owner == place)):
+            checks = RowChecks(group, scored_batch, rows)
+            drift.tests += (
+                checks.outlier_rate(tolerance),
+                checks.relations(),
+                checks.gross_outliers(),
+            )
+
+    strays = []
+    if len(broken := np.flatnonzero(scored_batch.scored.broken)):
+        examples = names(scored_batch.described.labels[broken[:3]])
+        strays = [f"Rows that break a rule: {len(broken):,}, such as {examples}."]
     drift.notes += [] if strict_rules else strays
     fields = _fields(drift, screen, false_alarm, tolerance)
     fields["set_aside"] = dict(source.layout.set_aside)
@@ -115,7 +117,7 @@ def drift_test(
     """
     check_probability("alpha", alpha)
     screen, options = _prepare(reference, tolerance, by, id, columns)
-    drift = measure_drift(screen.read_batch(batch, **options), screen, tolerance)
+    drift = measure_drift(read_batch(batch, screen, **options), screen, tolerance)
     fields = _fields(drift, screen, alpha, tolerance)
     return DriftResult(drifted=not fields["findings"].empty, **fields)
 
@@ -141,14 +143,14 @@ def _prepare(
 
 def _fields(drift: Drift, screen: Screen, alpha: float, tolerance: float) -> dict[str, Any]:
     checks, findings = adjust(drift.tests, alpha)
-    nothing = pd.DataFrame(columns=["group", *_CHANGES], dtype=float)
+    changes = drift.changes or [pd.DataFrame(columns=["group", *_CHANGES], dtype=float)]
     return {
         "pvalue": float(checks["pvalue"].to_numpy().min(initial=1)),
         "alpha": alpha,
         "tolerance": tolerance,
         "findings": findings,
         "checks": checks,
-        "changes": pd.concat(drift.changes or [nothing]),
+        "changes": pd.concat(changes) if len(changes) > 1 else changes[0],
         "notes": tuple(drift.notes),
         "n_batch": drift.n_rows,
         "n_reference": sum(group.n_rows for group in screen.groups),

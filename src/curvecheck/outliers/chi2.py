@@ -9,13 +9,13 @@ import numpy as np
 import xarray as xr
 from scipy import special
 
+from curvecheck.core.algebra import squared_norms
 from curvecheck.core.options import check_probability
 from curvecheck.core.result import Result, result_class
 from curvecheck.core.summary import Summary
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.core.words import count, number, percent
 from curvecheck.curves.basis import basis_matrix, grid, variance_along
-from curvecheck.curves.distances import squared_norms
 from curvecheck.drawing import marks, style
 from curvecheck.tables.parameters import as_one_row, read_covariance, read_vector
 from curvecheck.tables.read import read_table

@@ -12,18 +12,12 @@ from curvecheck.core.blocks import progress, single_threaded_blas
 from curvecheck.core.options import check_choice
 from curvecheck.core.types import Array, Name, TableLike
 from curvecheck.core.words import join
-from curvecheck.outliers.findings import report
-from curvecheck.outliers.fitting import (
-    SAMPLED_ROWS,
-    Fit,
-    check_sizes,
-    check_varies,
-    describe_models,
-    fit_model,
-)
+from curvecheck.outliers.findings import describe_models, report
+from curvecheck.outliers.fitting import SAMPLED_ROWS, Fit, fit_model
 from curvecheck.outliers.model import Model
 from curvecheck.outliers.plan import LEAST_ROWS
 from curvecheck.outliers.reasons import explain
+from curvecheck.outliers.requirements import check_sizes, check_varies
 from curvecheck.outliers.result import OutlierResult, Subgroup
 from curvecheck.outliers.scored import Population, Scored, calibrated, check_decision, decide
 from curvecheck.outliers.tail import Tail
@@ -35,7 +29,7 @@ from curvecheck.summaries.samples import (
     profile_groups,
     sample_groups,
 )
-from curvecheck.tables.lazy import is_lazy
+from curvecheck.tables.frames import is_lazy
 from curvecheck.tables.read import read_cells
 from curvecheck.tables.table import Table
 

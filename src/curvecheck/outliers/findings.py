@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from curvecheck.core.types import Array
-from curvecheck.core.words import names, quote
+from curvecheck.core.words import join, names, quote
 from curvecheck.outliers.model import Model
 from curvecheck.outliers.picture import make_picture
 from curvecheck.outliers.reasons import Reason, explain
@@ -137,3 +137,18 @@ def _unseen_groups(cells: Table, populations: Sequence[Population]) -> list[Reas
         )
         for group in cells.groups
     ]
+
+
+def describe_models(models: Sequence[Model]) -> str:
+    gaussians = [model.gaussian for model in models if model.gaussian is not None]
+    if not gaussians:
+        return "each column's own frequencies"
+    text = "robust Mahalanobis distance and single cells"
+    if any(gaussian.shrinkage for gaussian in gaussians):
+        text += ", with shrunken correlations"
+    skewed = {
+        m.plan.columns[m.plan.measured[j]]: None
+        for m in models
+        for j in np.flatnonzero(m.scale.skew)
+    }
+    return text + (f", skew removed from {join(map(repr, skewed), 4)}" if skewed else "")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from curvecheck.core.algebra import squared_norms
 from curvecheck.core.blocks import map_blocks, row_blocks, single_threaded_blas
 from curvecheck.core.types import Array
 from curvecheck.outliers.mcd_starts import starting_distances
@@ -96,7 +97,7 @@ def _factor(covariances: Array) -> tuple[Array, Array]:
 def squared_distances(z: Array, center: Array, whitener: Array) -> Array:
     def of_block(rows: slice) -> Array:
         scores = (z[rows] - center) @ whitener
-        return np.asarray(np.einsum("ij,ij->i", scores, scores))
+        return squared_norms(scores)
 
     return np.concatenate(list(map_blocks(of_block, row_blocks(len(z), z.shape[1], 2**17))))
 

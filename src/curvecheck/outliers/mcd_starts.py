@@ -6,6 +6,7 @@ After Hubert, Rousseeuw and Verdonck (2012), Journal of Computational and Graphi
 import numpy as np
 from scipy.special import ndtri
 
+from curvecheck.core.algebra import squared_norms
 from curvecheck.core.blocks import row_blocks
 from curvecheck.core.types import Array
 from curvecheck.summaries.distribution import mid_ranks
@@ -33,7 +34,7 @@ def _shapes(z: Array) -> list[Array]:
     for column, values in enumerate(ordered):  # ties share their mean rank
         ranks[column, order[column]] = mid_ranks(values)
     shares = ranks.T
-    norms = np.einsum("ij,ij->i", z, z)
+    norms = squared_norms(z)
     signs = z / np.sqrt(np.maximum(norms, 1e-300))[:, None]
     inner = z[norms <= median(norms)]
     shapes = [

@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
+from curvecheck.core.types import Array
 from curvecheck.curves.basis import basis_matrix, grid, variance_along
 from curvecheck.drawing import marks, style
 
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
     from curvecheck.outliers.picture import Picture
     from curvecheck.outliers.result import OutlierResult
 
-_MOST_POINTS, _MOST_NAMED = 4000, 5
+_MOST_POINTS, _MOST_NAMED, _MOST_CUTOFFS = 4000, 5, 20
 
 
 def plot_outliers(result: OutlierResult, picture: Picture, verdict: str, ax: Axes | None) -> Axes:
@@ -79,21 +81,27 @@ def _draw_scores(ax: Axes, result: OutlierResult, picture: Picture) -> None:
         rows = rows[:: len(rows) // _MOST_POINTS + 1]
         if len(rows):
             entries.append((ax.plot(rows, heights(rows), marker, color=style.RED, ms=4)[0], label))
-    for owner, cutoff in enumerate(picture.cutoffs[:20]):
-        if len(rows := np.flatnonzero(picture.owners == owner)):
-            line = ax.hlines(
-                min(cutoff, top), rows[0] - 0.5, rows[-1] + 0.5, color=style.BLUE, linewidth=1.2
-            )
-    entries.append((line if (picture.owners >= 0).any() else marks.line_key(style.BLUE), "cut-off"))
+    _draw_cutoffs(ax, picture, top)
     ax.set(yscale="log", xlabel="row position", ylabel="score")
-    placed: list[Any] = []
-    for label, row in result.flagged["position"][:_MOST_NAMED].items():
-        spot = np.array(
-            [row / len(score) * 4, np.log(heights(row) / floor) / np.log(top / floor) * 12]
-        )
+    worst = result.flagged["position"][:_MOST_NAMED]
+    _name_rows(ax, worst, heights(worst.to_numpy(int)), len(score), np.log(top / floor))
+    style.legend(ax, [*entries, (marks.line_key(style.BLUE), "cut-off")])
+    style.title(ax, "Each row's score")
+
+
+def _draw_cutoffs(ax: Axes, picture: Picture, top: float) -> None:
+    for owner, cutoff in enumerate(picture.cutoffs[:_MOST_CUTOFFS]):
+        if len(rows := np.flatnonzero(picture.owners == owner)):
+            ends = rows[0] - 0.5, rows[-1] + 0.5
+            ax.hlines(min(cutoff, top), *ends, color=style.BLUE, linewidth=1.2)
+
+
+def _name_rows(ax: Axes, positions: pd.Series, heights: Array, width: int, log_span: float) -> None:
+    """Label each row unless that would cover an earlier label: 4 fit across, and 12 down."""
+    placed: list[Array] = []
+    for (label, row), height in zip(positions.items(), heights, strict=True):
+        spot = np.array([4 * row / width, 12 * np.log(height) / log_span])
         if all(np.abs(spot - other).max() > 1 for other in placed):
             placed.append(spot)
             text = style.literal(label, most=16)
-            ax.annotate(text, (row, heights(row)), (4, 2), textcoords="offset points", size="small")
-    style.legend(ax, entries)
-    style.title(ax, "Each row's score")
+            ax.annotate(text, (row, height), (4, 2), textcoords="offset points", size="small")

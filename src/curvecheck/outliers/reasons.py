@@ -7,7 +7,7 @@ from scipy import special
 
 from curvecheck.core.blocks import progress, row_blocks
 from curvecheck.core.types import Array, Name
-from curvecheck.core.words import count, join, number, numbers, quote
+from curvecheck.core.words import column_label, count, join, number, numbers, quote
 from curvecheck.outliers.levels import UNSEEN, Levels
 from curvecheck.outliers.model import Model
 from curvecheck.tables.table import Table
@@ -25,10 +25,6 @@ class Reason(NamedTuple):
     observed: Any
     expected: Any
     reason: str
-
-
-def label(column: Name) -> str:
-    return f"column {column}" if isinstance(column, int) else column
 
 
 def explain(model: Model, table: Table) -> list[Reason]:
@@ -74,7 +70,11 @@ def _infinite(table: Table) -> list[Reason]:
     cells = zip(table.values, np.isinf(table.values).argmax(axis=1), strict=True)
     return [
         Reason(
-            "infinite", table.columns[j], row[j], np.nan, f"{label(table.columns[j])} is infinite"
+            "infinite",
+            table.columns[j],
+            row[j],
+            np.nan,
+            f"{column_label(table.columns[j])} is infinite",
         )
         for row, j in cells
     ]
@@ -85,7 +85,7 @@ def _by_relation(model: Model, place: int, values: Array) -> list[Reason]:
     name, formula = columns[relation.target], relation.formula(columns)
     seen, due = values[:, relation.target], relation.expected(values)
     return [
-        Reason("rule", name, x, e, f"breaks {formula}: {label(name)} {contrast}")
+        Reason("rule", name, x, e, f"breaks {formula}: {column_label(name)} {contrast}")
         for x, e, contrast in zip(seen.tolist(), due.tolist(), _contrasts(seen, due), strict=True)
     ]
 
@@ -97,7 +97,7 @@ def _by_sparse(model: Model, place: int, values: Array) -> list[Reason]:
     usual = f"it is mostly {mode}, and seldom more than {reach} from that"
     cells = values[:, sparse.position]
     return [
-        Reason("cell", name, seen, sparse.mode, f"{label(name)} is {text}; {usual}")
+        Reason("cell", name, seen, sparse.mode, f"{column_label(name)} is {text}; {usual}")
         for seen, text in zip(cells.tolist(), numbers(cells, sparse.reach), strict=True)
     ]
 
@@ -114,7 +114,11 @@ def _by_level(levels: Levels, table: Table) -> list[Reason]:
         kind = "rule" if code == UNSEEN and levels.is_closed else "level"
         reasons.append(
             Reason(
-                kind, levels.column, seen, common, f"{label(levels.column)} is {quote(seen)}, {why}"
+                kind,
+                levels.column,
+                seen,
+                common,
+                f"{column_label(levels.column)} is {quote(seen)}, {why}",
             )
         )
     return reasons
@@ -158,7 +162,7 @@ def _by_distance(model: Model, values: Array) -> list[Reason]:
     )
 
     names = [model.plan.columns[position] for position in model.plan.measured]
-    labels, listed = [label(name) for name in names], blamed >= 0
+    labels, listed = [column_label(name) for name in names], blamed >= 0
     seen, due = (
         np.take_along_axis(v, blamed, axis=1) for v in (values[:, model.plan.measured], expected)
     )

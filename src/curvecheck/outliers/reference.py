@@ -1,36 +1,29 @@
-"""What each group of a reference table teaches, and scoring a batch's rows by it."""
+"""What each group of a reference table teaches."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from curvecheck.core.blocks import progress, single_threaded_blas
 from curvecheck.core.types import TableLike
-from curvecheck.outliers.fitting import (
-    SAMPLED_ROWS,
-    check_sizes,
-    check_varies,
-    fit_model,
-    held_out_scores,
-    trimmed_lightly,
-)
+from curvecheck.outliers.fitting import SAMPLED_ROWS, fit_model
 from curvecheck.outliers.held_out import HeldOut
 from curvecheck.outliers.model import Model
 from curvecheck.outliers.plan import LEAST_ROWS
-from curvecheck.outliers.scored import NO_POPULATION, Population, Scored, calibrated
+from curvecheck.outliers.reference_fit import held_out_scores, trimmed_lightly
+from curvecheck.outliers.requirements import check_sizes, check_varies
+from curvecheck.outliers.scored import Population
 from curvecheck.summaries.distribution import Distribution
 from curvecheck.summaries.samples import (
     GroupSample,
-    named_groups,
     profile_groups,
     sample_groups,
 )
 from curvecheck.tables.chunks import read_source
-from curvecheck.tables.table import Layout, Table
+from curvecheck.tables.table import Layout
 
 _GROSS_LEVEL, _MOST_GROSS = 1e-3, 0.2
 
@@ -85,26 +78,10 @@ def _learn_group(name: str, sample: GroupSample) -> ReferenceGroup:
         n_rows=profile.n,
         model=fit.model,
         held_out=HeldOut.of(finite, n_gross),
-        present=(*profile.present.tolist(), *(levels.total() for levels in profile.levels)),
+        present=profile.filled,
         distribution=Distribution.of(
             values, sorted([*plan.measured, *(r.target for r in plan.relations)])
         ),
         n_broken=tuple(broken.sum(axis=0).tolist()),
         n_infinite=int(np.isinf(score).sum()),
     )
-
-
-def score_chunk(table: Table, groups: Sequence[ReferenceGroup]) -> tuple[Table, Scored]:
-    places = {group.name: place for place, group in enumerate(groups)}
-    scored = Scored.blank(len(table))
-    for name, rows in named_groups(table):
-        if name in places:
-            group = groups[places[name]]
-            part = table.take(rows)
-            score, broken = group.model.score(part)
-            pvalue = calibrated(group.population, part, score, broken, group.n_rows)
-            scored.record(rows, places[name], score, pvalue, broken)
-        else:
-            unseen = 1 / (sum(group.n_rows for group in groups) + 1)
-            scored.record(rows, NO_POPULATION, np.array(np.nan), np.array(unseen), np.array(True))
-    return replace(table, values=np.empty((len(table), 0)), categories={}), scored

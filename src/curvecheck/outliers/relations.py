@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from curvecheck.core.algebra import as_divisor
 from curvecheck.core.types import Array, Name
-from curvecheck.core.words import number
+from curvecheck.core.words import column_label, number
 from curvecheck.outliers.mcd import mcd_support
 from curvecheck.outliers.ties import rounding_step
 from curvecheck.summaries.moments import centre
@@ -46,23 +47,14 @@ class Relation:
         return np.asarray(np.abs(values[:, self.target] - self.expected(values)) / allowed)
 
     def formula(self, columns: Sequence[Name]) -> str:
-        def named(position: int) -> str:
-            return (
-                f"column {columns[position]}"
-                if isinstance(columns[position], int)
-                else str(columns[position])
-            )
-
         terms = []
         for source, weight in zip(self.sources, self.weights, strict=True):
-            size = f"{abs(weight):.3g}"
-            terms.append(
-                f"{'−' if weight < 0 else '+'} {'' if size == '1' else size + ' × '}{named(source)}"
-            )
+            factor = "" if (size := f"{abs(weight):.3g}") == "1" else f"{size} × "
+            terms.append(f"{'−' if weight < 0 else '+'} {factor}{column_label(columns[source])}")
         intercept = self.base - self.origins @ self.weights
         if abs(intercept) > self.tolerance + np.abs(self.origins) @ self.drift:
             terms.append(f"{'−' if intercept < 0 else '+'} {number(abs(intercept))}")
-        return f"{named(self.target)} = {' '.join(terms).removeprefix('+ ')}"
+        return f"{column_label(columns[self.target])} = {' '.join(terms).removeprefix('+ ')}"
 
 
 def find_relations(values: Array, measured: list[int], two_valued: list[int]) -> list[Relation]:
@@ -84,7 +76,7 @@ def find_relations(values: Array, measured: list[int], two_valued: list[int]) ->
     measured = [column for column in measured if column not in [r.target for r in relations]]
     if len(measured) > 1:
         center, spread = robust_centre_and_spread(searched[:, measured])
-        z = (searched[:, measured] - center) / np.where(spread > 0, spread, 1)
+        z = (searched[:, measured] - center) / as_divisor(spread)
         support = mcd_support(z, int(np.ceil(_LEAST_SHARE * len(z))), thorough=False)
         relations += _among(searched[support], rows, [*two_valued, *measured], measured)
     return relations

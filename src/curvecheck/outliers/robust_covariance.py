@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from curvecheck.core.algebra import as_divisor
 from curvecheck.core.result import Result, result_class
 from curvecheck.core.summary import Summary
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
@@ -159,7 +160,7 @@ def _robust_scale(values: Array) -> Scale:
         ranges = np.ptp(values, axis=0)
         values = values[evenly_spaced(projection(values, ranges, ranges), _SCALE_ROWS)]
     center, spread = robust_centre_and_spread(values)
-    return Scale(center, np.where(spread > 0, spread, 1), np.zeros(len(center)))
+    return Scale(center, as_divisor(spread), np.zeros(len(center)))
 
 
 def _flat_columns(covariance: Array) -> Array:

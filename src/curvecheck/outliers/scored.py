@@ -1,6 +1,6 @@
 """Rows with their scores and p-values, and the decision on which are outliers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,6 +39,11 @@ class Scored:
             np.zeros(n, bool),
             np.full(n, NO_POPULATION, np.int16),
         )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Scored"]) -> "Scored":
+        fields = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, fields)) if len(parts) > 1 else parts[0]
 
     def record(
         self, rows: Array | slice, owner: int, score: Array, pvalue: Array, broken: Array

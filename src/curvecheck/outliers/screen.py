@@ -5,31 +5,24 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from curvecheck.core.plain import to_plain
 from curvecheck.core.report import write_report
 from curvecheck.core.summary import Summary
 from curvecheck.core.types import Name, TableLike
-from curvecheck.core.words import count, quote
-from curvecheck.outliers.findings import plan_table, report
-from curvecheck.outliers.fitting import (
-    check_varies,
-    describe_models,
-)
-from curvecheck.outliers.reference import ReferenceGroup, learn, score_chunk
+from curvecheck.core.words import count
+from curvecheck.outliers.batch import read_batch, score_batch
+from curvecheck.outliers.findings import describe_models, plan_table, report
+from curvecheck.outliers.reference import ReferenceGroup, learn
+from curvecheck.outliers.requirements import check_varies
 from curvecheck.outliers.result import OutlierResult
-from curvecheck.outliers.scored import Scored, check_decision
+from curvecheck.outliers.scored import check_decision
 from curvecheck.outliers.screen_file import read_screen, write_screen
-from curvecheck.summaries.samples import (
-    UNGROUPED,
-)
-from curvecheck.tables.chunks import Source, map_chunks, read_source, take_rows
-from curvecheck.tables.table import Layout, Table, concatenate
+from curvecheck.summaries.samples import UNGROUPED
+from curvecheck.tables.table import Layout
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -94,47 +87,18 @@ class Screen:
         Columns are matched by name. ``by`` and ``id`` default to the reference's columns.
         """
         check_decision(alpha, control)
-        source = self.read_batch(batch, by=by, id=id)
-        described, scored, sizes = self.score(source)
+        rows = score_batch(read_batch(batch, self, by=by, id=id), self.groups)
         held_out = sum(group.held_out.n for group in self.groups)
         models = describe_models([group.model for group in self.groups])
         return report(
-            described,
-            scored,
+            rows.described,
+            rows.scored,
             [group.population for group in self.groups],
-            partial(take_rows, source, chunk_sizes=sizes),
+            rows.fetch,
             alpha=alpha,
             control=control,
             method=f"{models}; p-values from {held_out:,} held-out reference rows",
         )
-
-    def read_batch(self, batch: TableLike, *, by: Any = None, id: Any = None) -> Source:
-        if by is not None and not self.is_grouped:
-            raise ValueError("This screen was fitted without by=, so a batch cannot have it.")
-        following = "reference", self.layout
-        source = read_source(
-            batch, nan_policy=None, following=following, argument="batch", by=by, id=id
-        )
-        if self.is_grouped and by is None and source.layout.by is None:
-            needed = (
-                "by= with a label for each row"
-                if self.layout.by is None
-                else f"the column {quote(self.layout.by)}"
-            )
-            raise ValueError(f"This screen was fitted by group, so the batch needs {needed}.")
-        return source
-
-    def score(self, source: Source) -> tuple[Table, Scored, list[int]]:
-        """The rows' labels and groups, their evidence, and the size of each chunk."""
-        chunks = map_chunks(source, partial(score_chunk, groups=self.groups))
-        sizes = [len(described) for described, _ in chunks]
-        if not sum(sizes):
-            raise ValueError("batch has no rows.")
-        described = concatenate([described for described, _ in chunks])
-        scored = Scored(
-            *map(np.concatenate, zip(*(vars(s).values() for _, s in chunks), strict=True))
-        )
-        return described, scored, sizes
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write versioned JSON, atomically. Its size does not grow with the reference."""

@@ -33,11 +33,8 @@ class Sparse:
         n = len(ordered)
         candidates = ordered[[n // 2, 0, -1]]
         counts = ordered.searchsorted(candidates, "right") - ordered.searchsorted(candidates)
-        dominant = (counts >= n / 2) | (counts >= max(0.3 * n, _LEAST_TIED_ROWS)) & [
-            False,
-            True,
-            True,
-        ]
+        at_an_end = np.array([False, True, True])
+        dominant = (counts >= n / 2) | at_an_end & (counts >= max(0.3 * n, _LEAST_TIED_ROWS))
         if not dominant.any():
             return None
         mode = float(candidates[np.where(dominant, counts, 0).argmax()])

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from curvecheck.core.algebra import EPSILON, as_divisor, squared_norms
 from curvecheck.core.blocks import map_blocks, row_blocks
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
-from curvecheck.curves.distances import squared_norms
 from curvecheck.properties.result import PropertyCheck, excess, judge
-from curvecheck.properties.subject import EPSILON, Subject, read_subject
-from curvecheck.summaries.moments import centre, standard_deviations
+from curvecheck.properties.subject import Subject, read_subject
+from curvecheck.summaries.moments import centre, root_sum_of_squares
 
 _ALL_PAIRS_UP_TO = 1000
 
@@ -100,6 +100,6 @@ def _spanning_rows(deviations: Array) -> Array:
     """Up to d + 1 rows, each as far as can be from the affine span of those before it."""
     from scipy.linalg import qr
 
-    spread = standard_deviations(deviations)
-    points = np.vstack([(deviations / np.where(spread > 0, spread, 1)).T, np.ones(len(deviations))])
+    spread = root_sum_of_squares(deviations) / np.sqrt(len(deviations))
+    points = np.vstack([(deviations / as_divisor(spread)).T, np.ones(len(deviations))])
     return np.asarray(qr(points, mode="raw", pivoting=True, overwrite_a=True)[2][: len(points)])

@@ -8,7 +8,7 @@ import numpy as np
 from curvecheck.core.types import Name, NanPolicy, TableLike
 from curvecheck.properties.result import PropertyCheck, errors_over, judge
 from curvecheck.properties.subject import read_subject
-from curvecheck.summaries.moments import column_moments
+from curvecheck.summaries.moments import Moments
 
 
 def check_mean_identity(
@@ -38,8 +38,8 @@ def check_mean_identity(
     False
     """
     subject = read_subject(data, curves, columns, id, nan_policy)
-    expected = column_moments(subject.coefficients).mean @ subject.basis
-    error = np.abs(column_moments(subject.curves).mean - expected)
+    expected = Moments.of(subject.coefficients, diagonal=True).mean @ subject.basis
+    error = np.abs(Moments.of(subject.curves, diagonal=True).mean - expected)
     tolerance = subject.rounding.mean() + subject.summing_error * subject.sizes.max()
     return PropertyCheck(
         name="Mean identity",

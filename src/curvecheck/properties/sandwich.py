@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
+from curvecheck.core.algebra import EPSILON
 from curvecheck.core.result import result_class
 from curvecheck.core.summary import Summary
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
@@ -16,7 +17,7 @@ from curvecheck.curves.basis import basis_matrix
 from curvecheck.curves.search import refine_peaks
 from curvecheck.drawing import marks, style
 from curvecheck.properties.result import PropertyCheck, errors_over, judge
-from curvecheck.properties.subject import EPSILON, read_subject
+from curvecheck.properties.subject import read_subject
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from curvecheck.core.algebra import EPSILON
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.core.words import count
 from curvecheck.curves.andrews import andrews_curves
@@ -17,7 +18,6 @@ from curvecheck.curves.supplied import SuppliedCurves, read_curves
 from curvecheck.tables.matching import check_same_length, match_rows
 from curvecheck.tables.table import Table
 
-EPSILON = float(np.finfo(np.float64).eps)
 # Beyond 2 to this power, squares come near the ends of the floating-point range.
 _SAFE_EXPONENT = 400
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from curvecheck.core.algebra import EPSILON
 from curvecheck.core.options import check_count
 from curvecheck.core.types import Name, NanPolicy, TableLike
 from curvecheck.curves.basis import Basis, basis_matrix, grid, variance_along
 from curvecheck.properties.result import PropertyCheck, errors_over, judge
-from curvecheck.properties.subject import EPSILON, read_subject
-from curvecheck.summaries.moments import Moments, column_moments
+from curvecheck.properties.subject import read_subject
+from curvecheck.summaries.moments import Moments
 from curvecheck.tables.parameters import read_covariance
 from curvecheck.tables.table import Layout
 
@@ -62,7 +63,7 @@ def check_variance(
     n, d = subject.coefficients.shape
     covariance = Moments.of(subject.coefficients).covariance
     expected = variance_along(subject.basis, covariance)
-    error = np.abs(column_moments(subject.curves).covariance - expected)
+    error = np.abs(Moments.of(subject.curves, diagonal=True).covariance - expected)
     # Rounding the curves moves their standard deviation by this much at most.
     noise = np.sqrt(subject.rounding @ subject.rounding / (n - 1))
     uncancelled = (np.sqrt(np.diag(covariance)) @ np.abs(subject.basis)) ** 2

@@ -3,40 +3,61 @@
 import numpy as np
 from scipy import special
 
-from curvecheck.core.words import names, p_equals, percent
+from curvecheck.core.words import names, p_equals, percent, quote
 from curvecheck.significance.box_m import box_chi2
+from curvecheck.significance.routes import Outcome
 from curvecheck.significance.samples import Samples
+from curvecheck.significance.settings import Settings
 from curvecheck.significance.space import Space
 
-# Σ skewness²/(n√d) of this size adds about half a point to a 5% error rate.
-_HARMFUL_SKEW = 0.02
-# Lenient, because the samples that mislead T² most are those that hide their skew.
-_SKEW_LEVEL = 0.05
 _DOUBT_LEVEL = 1e-3
 _HARMFUL_CORRELATION = 0.05
 
 
-def skew_matters(samples: Samples, space: Space) -> bool:
-    """Whether columns are skewed beyond chance, and by enough to matter at these sizes."""
-    varying = samples.pooled_variances > 0
-    d, judged = int(varying.sum()), samples.sizes > 3
-    if not d or not judged.any():
-        return False
-    n = samples.sizes[judged, None].astype(float)
-    squared = np.array([g.shape.skewness for g in samples.groups.values()])[judged][:, varying] ** 2
-    if (squared / n).sum(axis=1).max() / np.sqrt(d) < _HARMFUL_SKEW:
-        return False
-    z_squared = squared * (n + 1) * (n + 3) / (6 * (n - 2))
-    # Correlated columns repeat one another, and skewness has heavier tails than a normal.
-    repeats = (
-        np.sqrt(space.correlation_energy / d)
-        * (1 + 18 * (n - 7).clip(0) / (n + 5) / (n + 7)).mean()
+def find_cautions(samples: Samples, outcome: Outcome, settings: Settings) -> tuple[str, ...]:
+    space, evidence = outcome.space, outcome.evidence
+    found = []
+    if space.separating.any():
+        columns = [name for name, s in zip(samples.columns, space.separating, strict=True) if s]
+        flat = (samples.pooled_variances[space.separating] == 0).all()
+        subject = names(columns) if flat else f"A combination of {names(columns)}"
+        against = "between them" if len(samples.sizes) > 1 else "from the stated mean"
+        found.append(f"{subject}: constant within each group, and different {against}.")
+    if evidence.n_resamples and 1 / (evidence.n_resamples + 1) > settings.alpha:
+        found.append(
+            f"With only {evidence.n_resamples + 1:,} arrangements, no p-value can reach "
+            f"{percent(settings.alpha)}: more rows or resamples are needed."
+        )
+    if (
+        outcome.multivariate is None
+        and not settings.equal_cov
+        and 3 * samples.sizes.min() < samples.sizes.max()
+    ):
+        smallest = list(samples.groups)[samples.sizes.argmin()]
+        found.append(
+            f"The smallest group, {quote(smallest)}, limits the test. If the groups share one "
+            "covariance, equal_cov=True has more power."
+        )
+    assumes_symmetry = not evidence.n_resamples or (
+        len(samples.sizes) == 1 and settings.method == "permutation"
     )
-    overall = special.chdtrc(z_squared.size / repeats, z_squared.sum() / repeats)
-    return bool(overall < _SKEW_LEVEL)
+    if assumes_symmetry and outcome.multivariate is not None and outcome.skewed:
+        found.append(
+            "The data are skewed enough to make this p-value too small; "
+            'method="bootstrap" allows for skew in groups of up to 5,000 rows.'
+        )
+    if "rotation" in evidence.method and outcome.skewed:
+        found.append(
+            "The data are skewed, and the smallest group has too few rows to allow for that, so "
+            "the p-value may be too small. Take logarithms first if they suit the data."
+        )
+    if settings.equal_cov:
+        found.append(_unequal_covariances(samples, space) or "")
+    found.append(_serial_dependence(samples, space, settings.alpha) or "")
+    return tuple(filter(None, found))
 
 
-def serial_dependence(samples: Samples, space: Space, alpha: float) -> str | None:
+def _serial_dependence(samples: Samples, space: Space, alpha: float) -> str | None:
     """Von Neumann's ratio in the rows' own order, for all columns together and for each."""
     shapes = [group.shape for group in samples.groups.values() if group.n >= 3]
     squares = np.sum([shape.moments.squares for shape in shapes], axis=0)
@@ -71,11 +92,10 @@ def serial_dependence(samples: Samples, space: Space, alpha: float) -> str | Non
     )
 
 
-def unequal_covariances(samples: Samples, space: Space) -> str | None:
+def _unequal_covariances(samples: Samples, space: Space) -> str | None:
     if samples.is_wide or not space.rank or samples.sizes.min() <= space.rank:
         return None
-    whitened = space.whiten.T @ samples.covariances @ space.whiten
-    statistic, df = box_chi2(whitened, samples.sizes)
+    statistic, df = box_chi2(space.whitened(samples.covariances), samples.sizes)
     if (pvalue := float(special.chdtrc(df, statistic))) >= _DOUBT_LEVEL:
         return None
     return (

@@ -123,7 +123,7 @@ def covariance_test(
             f"Box's M needs columns that vary, and at least {len(samples.columns) + 1} rows in "
             f"each group{(short and ', which is not so for ' + names(short)) or ''}."
         )
-    statistic, df = box_chi2(space.whiten.T @ samples.covariances @ space.whiten, samples.sizes)
+    statistic, df = box_chi2(space.whitened(samples.covariances), samples.sizes)
     pvalue = pvalue_chi2 = float(special.chdtrc(df, statistic))
     described = "Box's M, χ² approximation"
     if method != "parametric":

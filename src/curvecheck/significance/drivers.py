@@ -20,13 +20,12 @@ from curvecheck.significance.statistics import (
 from curvecheck.significance.tube import f_tail
 
 
-def column_drivers(
-    samples: Samples, columns: Univariate, outcome: Outcome, settings: Settings
-) -> pd.DataFrame:
+def column_drivers(samples: Samples, outcome: Outcome, settings: Settings) -> pd.DataFrame:
     """One row for each column, strongest first; see ``MeanTestResult.drivers``."""
     (k, d), alpha = samples.means.shape, settings.alpha
     table: dict[str, Array] = {}
     family = d * max(1, k * (k - 1) // 2)
+    columns = samples.by_column(settings.equal_cov)
     df = columns.df()
     if k > 2:
         table["first"], table["second"], pairs = _widest_pairs(samples, columns)

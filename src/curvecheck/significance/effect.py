@@ -8,7 +8,9 @@ from scipy import special
 
 from curvecheck.core.types import Array
 from curvecheck.significance.multivariate import Multivariate
+from curvecheck.significance.routes import Outcome
 from curvecheck.significance.samples import Samples
+from curvecheck.significance.settings import Settings
 from curvecheck.significance.space import Space
 from curvecheck.significance.statistics import Univariate, wald
 
@@ -30,13 +32,19 @@ class Effect:
         return self.size
 
 
+def effect_size(samples: Samples, outcome: Outcome, settings: Settings) -> Effect:
+    if outcome.multivariate is not None:
+        return _mahalanobis(outcome.multivariate, settings.alpha)
+    return _diagonal(samples, outcome.space, samples.by_column(settings.equal_cov), settings.alpha)
+
+
 def _per_noncentrality(sizes: Array) -> float:
     """Squared distance for each unit of the test's noncentrality."""
     n = sizes.sum(dtype=float)
     return float(1 / n if len(sizes) == 1 else 2 * n / (n * n - (sizes.astype(float) ** 2).sum()))
 
 
-def mahalanobis_effect(test: Multivariate, alpha: float) -> Effect:
+def _mahalanobis(test: Multivariate, alpha: float) -> Effect:
     """The interval inverts the noncentral F distribution, in Patnaik's (1949) approximation."""
     statistic, d, q = float(wald(test.means, test.variances)), test.space.rank, test.q
     df = max(d, test.df * (d + 1) / (q + 1))
@@ -49,7 +57,7 @@ def mahalanobis_effect(test: Multivariate, alpha: float) -> Effect:
     return _effect(statistic, below, test.sizes, alpha, "Mahalanobis")
 
 
-def diagonal_effect(samples: Samples, space: Space, columns: Univariate, alpha: float) -> Effect:
+def _diagonal(samples: Samples, space: Space, columns: Univariate, alpha: float) -> Effect:
     """From the columns' F ratios, less what chance adds; the interval is a normal approximation."""
     kind, contrasts = "columns taken as uncorrelated", max(1, len(samples.sizes) - 1)
     if space.separating.any():

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from curvecheck.core.algebra import as_divisor
 from curvecheck.core.blocks import row_blocks
 from curvecheck.core.types import Array
 from curvecheck.curves.basis import grid, on_even_grid
@@ -60,7 +61,7 @@ def few_rows_test(samples: Samples, settings: Settings, with_band: bool, skewed:
     t = grid(d)
     curves = on_even_grid(design.rows, len(t)) if with_band else design.rows[..., :0]
     totals = (curves**2).sum(axis=(0, 1))
-    shares = (curves / np.sqrt(np.where(totals > 0, totals, 1))).reshape(m, -1)
+    shares = (curves / np.sqrt(as_divisor(totals))).reshape(m, -1)
 
     def explained(weights: Array) -> Array:
         """The share of the rows' sum of squares that the contrasts explain, at each t."""

@@ -1,79 +1,22 @@
-"""From the arguments of ``mean_test`` and ``compare`` to ``Samples``."""
+"""From tables, in memory or in chunks, to the ``Samples`` of their groups."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from curvecheck.core.types import Array, Name, NanPolicy, TableLike
-from curvecheck.core.words import names, quote
-from curvecheck.significance.samples import (
-    MOST_RESAMPLED_ROWS,
-    Group,
-    Samples,
-    check_group_count,
-    merge_groups,
-    safe_unit,
-    summarise,
-)
-from curvecheck.tables.chunks import Source, map_chunks, read_source
-from curvecheck.tables.groups import as_groups
-from curvecheck.tables.lazy import is_lazy
-from curvecheck.tables.matching import check_same_length, match_rows
-from curvecheck.tables.pairs import read_pair
-from curvecheck.tables.read import read_cells, require_finite
+from curvecheck.core.blocks import map_blocks, row_blocks
+from curvecheck.core.types import Array
+from curvecheck.core.words import count, names
+from curvecheck.significance.samples import MOST_RESAMPLED_ROWS, Group, Samples
+from curvecheck.summaries.moments import safe_unit
+from curvecheck.summaries.shape import Shape
+from curvecheck.tables.chunks import Source, map_chunks
+from curvecheck.tables.groups import across_chunks
 from curvecheck.tables.table import Layout, Table
 
-
-def read_two(
-    a: TableLike, b: TableLike, columns: Sequence[Name] | None, id: Any, nan_policy: NanPolicy
-) -> dict[Any, Source]:
-    if not (is_lazy(a) or is_lazy(b)):
-        pair = read_pair(a, b, columns=columns, id=id)
-        return {
-            name: require_finite(t, nan_policy, name) for name, t in zip("ab", pair, strict=True)
-        }
-    options: dict[str, Any] = {"id": id, "nan_policy": nan_policy}
-    first = read_source(a, columns=columns, argument="a", **options)
-    return {"a": first, "b": read_source(b, following=("a", first.layout), argument="b", **options)}
-
-
-def read_differences(
-    a: TableLike,
-    b: TableLike,
-    by: Any,
-    columns: Sequence[Name] | None,
-    id: Any,
-    nan_policy: NanPolicy,
-) -> tuple[Table, list[Any]]:
-    """The differences within pairs, and the labels of the two sides."""
-    if is_lazy(a) or is_lazy(b):
-        raise ValueError("For paired dask tables, pass their difference to mean_test(a - b, 0).")
-    if b is not None:
-        labels, (first, second) = ["a", "b"], read_pair(a, b, columns=columns, id=id)
-    else:
-        table = read_cells(a, columns=columns, by=by, id=id)
-        rows = table.group_rows()
-        if len(rows) != 2 or sum(map(len, rows.values())) < len(table):
-            raise ValueError(
-                f"paired=True needs every row in one of two groups; got {names(rows)}."
-            )
-        labels, (first, second) = list(rows), (table.take(part) for part in rows.values())
-    if not (first.has_labels and second.has_labels) and b is not None:
-        check_same_length(("a", len(first)), ("b", len(second)), "rows")
-    else:
-        try:
-            second = second.take(match_rows(first.labels, second.labels, *map(quote, labels)))
-        except ValueError as error:
-            hint = "Pairs are matched by row label: id= names a column that identifies them."
-            raise ValueError(f"{error} {hint}") from None
-    for label, side in zip(labels, (first, second), strict=True):
-        require_finite(side, nan_policy, quote(label))
-    differences = replace(first, values=first.values - second.values, groups=None)
-    return require_finite(differences, nan_policy), labels
+_MOST_GROUPS = 200
 
 
 def gather(
@@ -91,25 +34,22 @@ def gather(
         parts = []
         for label, source in sources.items():
             work: Callable[..., Any] = partial(
-                _summarise, unit=unit, keep=keep, wide=wide, label=label
+                _of_chunk, unit=unit, keep=keep, wide=wide, label=label
             )
             parts += map_chunks(source, work)
-        groups = merge_groups((groups for groups, _ in parts), keep)
-        if not in_memory and len(sources) == 1 and len(groups) > 1:
+        summaries, omitted, declared = zip(*parts, strict=True)
+        groups = _merge_groups(summaries, keep)
+        if len(sources) == 1 and len(parts) > 1 and len(groups) > 1:
             # Chunks saw different groups, so their order and spelling are settled over all.
-            ordered = as_groups(pd.Series(list(groups))).categories.tolist()
+            ordered = across_chunks(list(groups), declared).categories.tolist()
             groups = {label: groups[label] for label in ordered}
-        return groups, sum(omitted for _, omitted in parts)
+        return groups, sum(omitted)
 
     groups, n_omitted = load(MOST_RESAMPLED_ROWS)
-    check_group_count(list(groups))
+    _check_group_count(list(groups))
     samples = Samples(layout.numbers, groups, unit, null_mean, cache(lambda: load(np.inf)[0]))
     _check_sizes(samples, equal_cov)
     return samples, {"set_aside": dict(layout.set_aside), "n_omitted": n_omitted}
-
-
-def _summarise(table: Table, **options: Any) -> tuple[dict[Any, Group], int]:
-    return summarise(table, **options) if len(table) else {}, table.n_omitted
 
 
 def _check_sizes(samples: Samples, equal_cov: bool) -> None:
@@ -126,4 +66,74 @@ def _check_sizes(samples: Samples, equal_cov: bool) -> None:
             f"Each group needs at least 2 rows to show its spread, but there is only one for "
             f"{names(single)}. Leave such groups out, or assume that all groups share one "
             "covariance with equal_cov=True."
+        )
+
+
+def _of_chunk(table: Table, **options: Any) -> tuple[dict[Any, Group], int, tuple[Any, ...]]:
+    groups = _summarise(table, **options) if len(table) else {}
+    return groups, table.n_omitted, table.declared_groups
+
+
+def _summarise(
+    table: Table, unit: Array, keep: float, wide: bool, label: Any = None
+) -> dict[Any, Group]:
+    """Each group of a table or chunk; an ungrouped one is the single group ``label``.
+
+    Rows are kept for groups of up to ``keep``.
+    """
+    values = table.values if (unit == 1).all() else table.values / unit
+    if table.groups is None:
+        labels, codes = [label], None
+    else:
+        labels, codes = table.groups.categories.tolist(), table.groups.codes
+        _check_group_count(labels)
+
+    def of_block(block: slice) -> dict[Any, Group]:
+        if codes is None:
+            parts = {label: values[block]}
+        else:
+            present = np.flatnonzero(np.bincount(codes[block]))
+            parts = {
+                labels[code]: _compress(values[block], codes[block] == code) for code in present
+            }
+        return {
+            key: Group(Shape.of(rows, wide), rows if wanted[key] else None)
+            for key, rows in parts.items()
+        }
+
+    sizes = [len(values)] if codes is None else np.bincount(codes, minlength=len(labels))
+    wanted = {key: size <= keep for key, size in zip(labels, sizes, strict=True)}
+    d = values.shape[1]
+    blocks = row_blocks(
+        len(values), d, cells=max(2**17, 2**12 * len(labels), 0 if wide else 8 * d * d)
+    )
+    merged = _merge_groups(map_blocks(of_block, blocks), keep)
+    return {key: merged[key] for key in labels if key in merged}
+
+
+def _compress(values: Array, chosen: Array) -> Array:
+    """``values[chosen]`` in the memory order of ``values``, which is several times faster."""
+    if values.strides[0] < values.strides[1]:
+        return np.asarray(values.T[:, np.flatnonzero(chosen)].T)
+    return values.compress(chosen, axis=0)
+
+
+def _merge_groups(parts: Iterable[dict[Any, Group]], keep: float) -> dict[Any, Group]:
+    shapes: dict[Any, Shape] = {}
+    pieces: dict[Any, list[Any]] = {}
+    for part in parts:
+        for label, group in part.items():
+            shapes[label] = shapes[label] + group.shape if label in shapes else group.shape
+            pieces.setdefault(label, []).append(group.rows)
+    return {
+        label: Group(shape, np.concatenate(pieces[label]) if shape.moments.n <= keep else None)
+        for label, shape in shapes.items()
+    }
+
+
+def _check_group_count(labels: Sequence[Any]) -> None:
+    if len(labels) > _MOST_GROUPS:
+        raise ValueError(
+            f"by= gives {count(len(labels), 'group')} ({names(labels, 3)}); at most "
+            f"{_MOST_GROUPS} can be compared. Is it a measurement or an identifier?"
         )

@@ -16,6 +16,7 @@ from curvecheck.curves.basis import grid
 from curvecheck.drawing import style
 from curvecheck.significance.band_plot import draw_band
 from curvecheck.significance.path import Path, covariance_root, trace_path
+from curvecheck.significance.retracing import z_law
 from curvecheck.significance.scan import Contrast, Regions, band_curves, describe_regions, scan
 from curvecheck.significance.tube import TubeLaw
 from curvecheck.tables.parameters import as_one_row, read_covariance, read_vector
@@ -124,9 +125,9 @@ def z_test(
     t = grid(d, t)
     common: dict[str, Any] = {"alpha": alpha, **table.left_out}
     if len(t) == 1:
-        law, at = TubeLaw(Path(t, length=0, rank=1, closeness=1)), float(t[0])
-        critical = law.critical(alpha)
-        curves = band_curves(t, *contrast.along(t), law, critical)
+        plain, at = TubeLaw(Path(t, length=0, rank=1, closeness=1)), float(t[0])
+        critical = plain.critical(alpha)
+        curves = band_curves(t, *contrast.along(t), plain, critical)
         pvalue = curves["pvalue"].item()
         return ZTestResult(
             statistic=curves["statistic"].item(),
@@ -139,12 +140,13 @@ def z_test(
             **common,
         )
     path = trace_path(root)
-    law = TubeLaw(path)
+    law = z_law(path)
+    corrected = "" if isinstance(law, TubeLaw) else ", corrected by simulation for a retraced path"
     found = scan(contrast.size, path.t, law, alpha)
     return ZTestResult(
         statistic=found.peak,
         pvalue=found.pvalue,
-        method="z-test over the whole curve (tube formula)",
+        method=f"z-test over the whole curve (tube formula{corrected})",
         t=found.peak_t,
         critical_value=found.critical,
         regions=found.regions,

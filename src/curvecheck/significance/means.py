@@ -1,28 +1,24 @@
 """``mean_test`` and ``compare``."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
-from curvecheck.core.blocks import progress, single_threaded_blas
-from curvecheck.core.multiplicity import holm
 from curvecheck.core.types import Name, NanPolicy, Seed, TableLike
-from curvecheck.core.words import names, percent, quote
 from curvecheck.curves.basis import on_even_grid
-from curvecheck.significance import cautions
+from curvecheck.significance.cautions import find_cautions
 from curvecheck.significance.drivers import column_drivers
-from curvecheck.significance.effect import Effect, diagonal_effect, mahalanobis_effect
-from curvecheck.significance.gather import gather, read_differences, read_two
+from curvecheck.significance.effect import effect_size
+from curvecheck.significance.gather import gather
+from curvecheck.significance.pairs import compare_pairs
 from curvecheck.significance.result import MeanTestResult
-from curvecheck.significance.routes import Outcome, run_test
+from curvecheck.significance.routes import run_test
 from curvecheck.significance.samples import Samples
 from curvecheck.significance.settings import Settings
-from curvecheck.significance.statistics import Univariate, mean_variances
+from curvecheck.significance.two_tables import read_differences, read_two
 from curvecheck.tables.chunks import read_source
 from curvecheck.tables.parameters import read_vector
 
@@ -145,90 +141,9 @@ def _report(samples: Samples, left_out: dict[str, Any], settings: Settings) -> M
         critical_value=band.critical,
         band_method=band.method,
         mean_curves=xr.DataArray(on_even_grid(samples.means, len(t)), {"group": labels, "t": t}),
-        effect=_effect(samples, outcome, settings),
-        drivers=column_drivers(samples, _by_column(samples, settings), outcome, settings),
-        pairs=_pairs(samples, settings) if len(labels) > 2 else None,
-        cautions=_cautions(samples, outcome, settings),
+        effect=effect_size(samples, outcome, settings),
+        drivers=column_drivers(samples, outcome, settings),
+        pairs=compare_pairs(samples, settings) if len(labels) > 2 else None,
+        cautions=find_cautions(samples, outcome, settings),
         **left_out,
     )
-
-
-def _by_column(samples: Samples, settings: Settings) -> Univariate:
-    variances = mean_variances(samples.variances, samples.sizes, settings.equal_cov, -2)
-    return Univariate(samples.means, variances, samples.sizes, settings.equal_cov)
-
-
-def _effect(samples: Samples, outcome: Outcome, settings: Settings) -> Effect:
-    if outcome.multivariate is not None:
-        return mahalanobis_effect(outcome.multivariate, settings.alpha)
-    return diagonal_effect(samples, outcome.space, _by_column(samples, settings), settings.alpha)
-
-
-def _pairs(samples: Samples, settings: Settings) -> pd.DataFrame:
-    couples = list(itertools.combinations(samples.groups, 2))
-    rows = []
-    with single_threaded_blas():
-        for couple in progress(couples, "Comparing pairs", len(couples)):
-            pair = samples.subset(couple)
-            if not pair.residual_df:
-                rows.append((*couple, np.nan, 1.0, np.nan, "none: one row in each group"))
-                continue
-            # A pair can have too few rows for the formula where all groups together do not.
-            short = pair.residual_df < len(pair.columns) and settings.method != "permutation"
-            outcome = run_test(pair, replace(settings, method="auto") if short else settings, False)
-            evidence, effect = outcome.evidence, _effect(pair, outcome, settings)
-            rows.append(
-                (*couple, evidence.statistic, evidence.pvalue, effect.size, evidence.method)
-            )
-    pairs = pd.DataFrame(
-        rows, columns=["first", "second", "statistic", "pvalue", "effect", "method"]
-    )
-    pairs.insert(4, "pvalue_adjusted", holm(pairs["pvalue"].to_numpy()))
-    return pairs
-
-
-def _cautions(samples: Samples, outcome: Outcome, settings: Settings) -> tuple[str, ...]:
-    space, evidence = outcome.space, outcome.evidence
-    found = []
-    if space.separating.any():
-        columns = [name for name, s in zip(samples.columns, space.separating, strict=True) if s]
-        flat = (samples.pooled_variances[space.separating] == 0).all()
-        subject = names(columns) if flat else f"A combination of {names(columns)}"
-        against = "between them" if len(samples.sizes) > 1 else "from the stated mean"
-        found.append(f"{subject}: constant within each group, and different {against}.")
-    if evidence.n_resamples and 1 / (evidence.n_resamples + 1) > settings.alpha:
-        found.append(
-            f"With only {evidence.n_resamples + 1:,} arrangements, no p-value can reach "
-            f"{percent(settings.alpha)}: more rows or resamples are needed."
-        )
-    if (
-        outcome.multivariate is None
-        and not settings.equal_cov
-        and 3 * samples.sizes.min() < samples.sizes.max()
-    ):
-        smallest = list(samples.groups)[samples.sizes.argmin()]
-        found.append(
-            f"The smallest group, {quote(smallest)}, limits the test. If the groups share one "
-            "covariance, equal_cov=True has more power."
-        )
-    assumes_symmetry = not evidence.n_resamples or (
-        len(samples.sizes) == 1 and settings.method == "permutation"
-    )
-    if (
-        assumes_symmetry
-        and outcome.multivariate is not None
-        and cautions.skew_matters(samples, space)
-    ):
-        found.append(
-            "The data are skewed enough to make this p-value too small; "
-            'method="bootstrap" allows for skew in groups of up to 5,000 rows.'
-        )
-    if "rotation" in evidence.method and cautions.skew_matters(samples, space):
-        found.append(
-            "The data are skewed, and the smallest group has too few rows to allow for that, so "
-            "the p-value may be too small. Take logarithms first if they suit the data."
-        )
-    if settings.equal_cov:
-        found.append(cautions.unequal_covariances(samples, space) or "")
-    found.append(cautions.serial_dependence(samples, space, settings.alpha) or "")
-    return tuple(filter(None, found))

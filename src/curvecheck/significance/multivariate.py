@@ -37,7 +37,7 @@ class Multivariate:
         self.samples, self.space, self.settings = samples, space, settings
         self.sizes, self.k = samples.sizes, len(samples.sizes)
         self.means = samples.means @ space.whiten
-        self.covariances = space.whiten.T @ samples.covariances @ space.whiten
+        self.covariances = space.whitened(samples.covariances)
         self.variances = mean_variances(self.covariances, self.sizes, settings.equal_cov, -3)
         self.q = space.rank * max(1, self.k - 1)
         self.statistic = float(self._statistic(self.means, self.covariances))

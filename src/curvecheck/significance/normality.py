@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from curvecheck.core.algebra import squared_norms
 from curvecheck.core.options import check_probability
 from curvecheck.core.result import Result, result_class
 from curvecheck.core.summary import Summary
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.core.words import count, join, p_equals, quote
-from curvecheck.curves.distances import squared_norms
 from curvecheck.drawing import style
 from curvecheck.significance.normality_statistics import (
     classical_mardia,

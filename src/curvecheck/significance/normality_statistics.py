@@ -5,9 +5,10 @@ import functools
 import numpy as np
 from scipy import special
 
+from curvecheck.core.algebra import squared_norms, varying_axes
 from curvecheck.core.blocks import map_blocks, row_blocks
 from curvecheck.core.types import Array
-from curvecheck.summaries.moments import centre, standard_deviations
+from curvecheck.summaries.moments import Moments, safe_unit
 from curvecheck.tables.keys import canonical_order
 
 _MOST_PAIRED_ROWS = 4000
@@ -18,18 +19,21 @@ _MOST_COLUMNS_FOR_HZ = 25
 
 def whitened(values: Array) -> Array:
     """Rows with mean zero and identity covariance (divisor n), over the directions that vary."""
-    deviations = centre(values)[1]
-    spread = standard_deviations(deviations)
-    scaled = deviations / np.where(spread > 0, spread, 1)
-    variances, axes = np.linalg.eigh(scaled.T @ scaled / len(scaled))
-    kept = variances > 1e-11 * max(1, variances[-1])
-    return np.asarray(scaled @ (axes[:, kept] / np.sqrt(variances[kept])))
+    unit = safe_unit(values)
+    values = values if (unit == 1).all() else values / unit
+    moments = Moments.of(values)
+    spread, variances, axes = varying_axes(moments.scatter / moments.n, 1e-11)
+    whitener = axes / np.sqrt(variances) / spread[:, None]
+    blocks = row_blocks(len(values), len(unit), 2**16)
+    return np.concatenate(
+        [*map_blocks(lambda rows: (values[rows] - moments.mean) @ whitener, blocks)]
+    )
 
 
 def mardia_moments(rows: Array) -> tuple[float, float]:
     """b₁ and b₂, through the third moments or through pairs of rows, whichever are fewer."""
     n, d = rows.shape
-    kurtosis = float((np.einsum("ij,ij->i", rows, rows) ** 2).mean())
+    kurtosis = float((squared_norms(rows) ** 2).mean())
     if n <= d * d:
         products = (rows[block] @ rows.T for block in row_blocks(n, n))
         return float(sum(np.einsum("ij,ij,ij", p, p, p) for p in products)) / n**2, kurtosis
@@ -46,7 +50,7 @@ def mardia_moments(rows: Array) -> tuple[float, float]:
 def henze_zirkler(rows: Array) -> float:
     n, d = rows.shape
     beta2 = _smoothing(n, d)
-    norms = np.einsum("ij,ij->i", rows, rows)
+    norms = squared_norms(rows)
     half = beta2 / 2 * norms
 
     def closeness(block: slice) -> float:

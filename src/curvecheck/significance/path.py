@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from curvecheck.core.algebra import as_divisor, varying_axes
 from curvecheck.core.types import Array
 from curvecheck.curves.basis import basis_matrix, grid
 
@@ -21,15 +22,14 @@ class Path:
     """The dimension of the space that the path lies in."""
     closeness: float
     """The norm of the mean direction: 1 for a path that stays put, 0 for one that circles."""
+    directions: Array | None = None
+    """The unit vector at each t, as columns, for a path in three or more dimensions."""
 
 
 def covariance_root(cov: Array) -> Array:
     """R with R'R = cov, accurate whatever the columns' scales and the rank."""
-    spread = np.sqrt(np.diag(cov))
-    safe = np.where(spread > 0, spread, 1)
-    variances, axes = np.linalg.eigh(cov / safe / safe[:, None])
-    kept = variances > 1e-13 * variances[-1]
-    return np.asarray((axes[:, kept] * np.sqrt(variances[kept])).T * spread)
+    _, variances, axes = varying_axes(cov, 1e-13)
+    return np.asarray((axes * np.sqrt(variances)).T * np.sqrt(np.diag(cov)))
 
 
 def trace_path(root: Array) -> Path:
@@ -56,10 +56,10 @@ def trace_path(root: Array) -> Path:
         arc = np.ptp(np.unwrap(np.arctan2(*directions)))
         return Path(t, float(min(arc, np.pi)), rank=2, closeness=1)
     mean = directions[:, 1:] @ np.diff(t) / (2 * np.pi)
-    return Path(t, float(steps.sum()), len(root), float(np.linalg.norm(mean)))
+    return Path(t, float(steps.sum()), len(root), float(np.linalg.norm(mean)), directions)
 
 
 def _directions(root: Array, t: Array) -> Array:
     vectors = root @ basis_matrix(t, root.shape[1])
     norms = np.linalg.norm(vectors, axis=0)
-    return np.asarray(vectors / np.where(norms > 0, norms, 1))
+    return np.asarray(vectors / as_divisor(norms))

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from curvecheck.core.blocks import map_blocks, row_blocks
+from curvecheck.core.algebra import as_divisor
 from curvecheck.core.types import Array, Name
-from curvecheck.core.words import count, names
+from curvecheck.significance.statistics import Univariate, mean_variances
 from curvecheck.summaries.moments import Moments
 from curvecheck.summaries.shape import Shape
 from curvecheck.tables.keys import canonical_order
-from curvecheck.tables.table import Table
 
-MOST_GROUPS = 200
 MOST_RESAMPLED_ROWS = 5000
 """The mean of a larger group is taken as normal, and its rows are kept only on request."""
 
@@ -61,7 +59,7 @@ class Samples:
         gap = np.abs(total.mean - origin)
         origin = np.where((spread == 0) & (gap <= 1e-12 * np.abs(origin)), total.mean, origin)
         spread = np.where(spread > 0, spread, np.abs(total.mean - origin))
-        return origin, np.where(spread > 0, spread, 1)
+        return origin, as_divisor(spread)
 
     @property
     def spread(self) -> Array:
@@ -127,77 +125,9 @@ class Samples:
             source = replace(self, groups=self.reload()).subset(list(self.groups))
         return [rows for rows in source.rows if rows is not None]
 
+    def by_column(self, equal_cov: bool) -> Univariate:
+        variances = mean_variances(self.variances, self.sizes, equal_cov, -2)
+        return Univariate(self.means, variances, self.sizes, equal_cov)
+
     def subset(self, labels: Sequence[Any]) -> Samples:
         return replace(self, groups={label: self.groups[label] for label in labels})
-
-
-def safe_unit(*matrices: Array) -> Array:
-    """1 for each column, or a power of two for one whose size is beyond 1e±45."""
-    size = np.max([np.abs(m[:: len(m) // 1000 + 1]).max(axis=0) for m in matrices], axis=0)
-    exponent = np.frexp(size)[1]
-    return np.ldexp(1.0, np.where(np.abs(exponent) > 150, exponent - 1, 0))
-
-
-def summarise(
-    table: Table, unit: Array, keep: float, wide: bool, label: Any = None
-) -> dict[Any, Group]:
-    """Each group of a table or chunk; an ungrouped one is the single group ``label``.
-
-    Rows are kept for groups of up to ``keep``.
-    """
-    values = table.values if (unit == 1).all() else table.values / unit
-    if table.groups is None:
-        labels, codes = [label], None
-    else:
-        labels, codes = table.groups.categories.tolist(), table.groups.codes
-        check_group_count(labels)
-
-    def of_block(block: slice) -> dict[Any, Group]:
-        if codes is None:
-            parts = {label: values[block]}
-        else:
-            present = np.flatnonzero(np.bincount(codes[block]))
-            parts = {
-                labels[code]: _compress(values[block], codes[block] == code) for code in present
-            }
-        return {
-            key: Group(Shape.of(rows, wide), rows if wanted[key] else None)
-            for key, rows in parts.items()
-        }
-
-    sizes = [len(values)] if codes is None else np.bincount(codes, minlength=len(labels))
-    wanted = {key: size <= keep for key, size in zip(labels, sizes, strict=True)}
-    d = values.shape[1]
-    blocks = row_blocks(
-        len(values), d, cells=max(2**17, 2**12 * len(labels), 0 if wide else 8 * d * d)
-    )
-    merged = merge_groups(map_blocks(of_block, blocks), keep)
-    return {key: merged[key] for key in labels if key in merged}
-
-
-def _compress(values: Array, chosen: Array) -> Array:
-    """``values[chosen]`` in the memory order of ``values``, which is several times faster."""
-    if values.strides[0] < values.strides[1]:
-        return np.asarray(values.T[:, np.flatnonzero(chosen)].T)
-    return values.compress(chosen, axis=0)
-
-
-def merge_groups(parts: Iterable[dict[Any, Group]], keep: float) -> dict[Any, Group]:
-    shapes: dict[Any, Shape] = {}
-    pieces: dict[Any, list[Any]] = {}
-    for part in parts:
-        for label, group in part.items():
-            shapes[label] = shapes[label] + group.shape if label in shapes else group.shape
-            pieces.setdefault(label, []).append(group.rows)
-    return {
-        label: Group(shape, np.concatenate(pieces[label]) if shape.moments.n <= keep else None)
-        for label, shape in shapes.items()
-    }
-
-
-def check_group_count(labels: Sequence[Any]) -> None:
-    if len(labels) > MOST_GROUPS:
-        raise ValueError(
-            f"by= gives {count(len(labels), 'group')} ({names(labels, 3)}); at most "
-            f"{MOST_GROUPS} can be compared. Is it a measurement or an identifier?"
-        )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
+from curvecheck.core.algebra import as_divisor, varying_axes
 from curvecheck.core.types import Array
 from curvecheck.significance.samples import Samples
 
@@ -29,18 +30,20 @@ class Space:
     def rank(self) -> int:
         return len(self.restore)
 
+    def whitened(self, covariances: Array) -> Array:
+        return np.asarray(self.whiten.T @ covariances @ self.whiten)
+
 
 def find_space(samples: Samples) -> Space:
-    spread = np.sqrt(samples.pooled_variances)
-    is_flat = spread == 0
-    spread = np.where(is_flat, 1, spread)
-    variances, axes = _eigen(samples, spread)
-    kept = variances > _FLAT * max(variances.max(), 1)
-    axes, roots = axes[:, kept], np.sqrt(variances[kept])
+    is_flat = samples.pooled_variances == 0
+    spread, variances, axes = (
+        _axes_of_rows(samples) if samples.is_wide else varying_axes(samples.pooled, _FLAT)
+    )
+    roots = np.sqrt(variances)
     scaled_means = samples.means / spread
     # Signs are arbitrary, and must not depend on the columns' order.
     axes = axes * np.where(scaled_means[0] @ axes < 0, -1, 1)
-    if kept.sum() < samples.residual_df:
+    if len(roots) < samples.residual_df:
         redundant = (axes**2).sum(axis=1) < 1 - 1e-9
         unexplained = scaled_means - scaled_means @ axes @ axes.T
     else:  # With so few rows, some combination is flat by necessity. Only single columns count.
@@ -60,15 +63,15 @@ def find_space(samples: Samples) -> Space:
     )
 
 
-def _eigen(samples: Samples, spread: Array) -> tuple[Array, Array]:
-    """Of the pooled correlations; from the rows themselves when there are fewer of those."""
-    if samples.is_wide:
-        pairs = zip(samples.all_rows, samples.means, strict=True)
-        residuals = np.concatenate([rows - mean for rows, mean in pairs])
-        _, singular, axes = np.linalg.svd(residuals / spread, full_matrices=False)
-        return singular**2 / samples.residual_df, axes.T
-    variances, axes = np.linalg.eigh(samples.pooled / np.outer(spread, spread))
-    return variances, axes
+def _axes_of_rows(samples: Samples) -> tuple[Array, Array, Array]:
+    """``varying_axes`` of the pooled covariance, from the rows, of which there are fewer."""
+    spread = as_divisor(np.sqrt(samples.pooled_variances))
+    pairs = zip(samples.all_rows, samples.means, strict=True)
+    residuals = np.concatenate([rows - mean for rows, mean in pairs])
+    _, singular, axes = np.linalg.svd(residuals / spread, full_matrices=False)
+    variances = singular**2 / samples.residual_df
+    kept = variances > _FLAT * max(1, variances[0])
+    return spread, variances[kept], axes[kept].T
 
 
 def _chance_of(levels: Array, samples: Samples) -> float:

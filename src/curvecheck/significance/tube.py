@@ -32,12 +32,12 @@ class TubeLaw(CurveLaw):
         # A closed curve exceeds a level by crossing it, or by staying above it throughout. In
         # that case its mean over t, whose spread is smaller by `closeness`, exceeds it too.
         closeness = max(self.path.closeness, 1e-3) if self.contrasts == 1 else 1
-        tube = self.pointwise(size / closeness) + self.path.length * self._upcrossings(size)
+        tube = self.pointwise(size / closeness) + self.upcrossings(size)
         bound = np.minimum(tube, self._sphere(size))
         return np.asarray(np.clip(bound, pointwise, 1))
 
-    def _upcrossings(self, size: Array) -> Array:
-        """Expected upcrossings of ``size`` for each unit of length (Kac-Rice)."""
+    def upcrossings(self, size: Array) -> Array:
+        """The expected number of upcrossings of ``size`` (Kac-Rice)."""
         q, df = self.contrasts, self.df
         x = q * np.minimum(size, 1e100) ** 2
         if np.isinf(df):
@@ -45,7 +45,9 @@ class TubeLaw(CurveLaw):
         else:
             log_rate = special.xlogy((q - 1) / 2, x / df) - (df + q - 2) / 2 * np.log1p(x / df)
             log_rate += special.gammaln((df + q - 1) / 2) - special.gammaln(df / 2)
-        return np.asarray(np.exp(log_rate - special.gammaln(q / 2)) / np.sqrt(np.pi))
+        return np.asarray(
+            self.path.length * np.exp(log_rate - special.gammaln(q / 2)) / np.sqrt(np.pi)
+        )
 
     def _sphere(self, size: Array) -> Array:
         """The same chance over every direction, not only the path's: the χ² or T² bound."""

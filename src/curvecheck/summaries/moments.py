@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from curvecheck.core.algebra import as_divisor, squared_norms
 from curvecheck.core.blocks import map_blocks, row_blocks
 from curvecheck.core.types import Array
 
@@ -22,12 +23,22 @@ class Moments:
     scatter: Array
 
     @classmethod
-    def of(cls, values: Array) -> Moments:
+    def of(cls, values: Array, diagonal: bool = False) -> Moments:
+        """A block at a time, so that no copy of the whole is made."""
         n, d = values.shape
         if not n:
-            return cls(0, np.zeros(d), np.zeros((d, d)))
-        mean, deviations = centre(values)
-        return cls(n, mean, deviations.T @ deviations)
+            return cls(0, np.zeros(d), np.zeros(d if diagonal else (d, d)))
+
+        def of_block(rows: slice) -> Moments:
+            with np.errstate(invalid="ignore", over="ignore"):
+                mean, deviations = centre(values[rows])
+                scatter = squared_norms(deviations.T) if diagonal else deviations.T @ deviations
+            return cls(len(deviations), mean, scatter)
+
+        blocks = row_blocks(n, d, cells=max(2**17, 0 if diagonal else 8 * d * d))
+        first, *rest = map_blocks(of_block, blocks)
+        with np.errstate(invalid="ignore", over="ignore"):
+            return sum(rest, first)
 
     def __add__(self, other: Moments) -> Moments:
         """The moments of both sets of rows together (Chan, Golub and LeVeque 1979)."""
@@ -55,21 +66,14 @@ def centre(values: Array) -> tuple[Array, Array]:
     return values[0] + shift, deviations
 
 
-def column_moments(values: Array) -> Moments:
-    """Means and sums of squares only, a block at a time, so that no copy of the whole is made."""
-
-    def of_block(rows: slice) -> Moments:
-        with np.errstate(invalid="ignore", over="ignore"):
-            mean, deviations = centre(values[rows])
-            return Moments(len(deviations), mean, np.einsum("ij,ij->j", deviations, deviations))
-
-    first, *rest = map_blocks(of_block, row_blocks(len(values), values.shape[1]))
-    with np.errstate(invalid="ignore", over="ignore"):
-        return sum(rest, first)
+def root_sum_of_squares(values: Array) -> Array:
+    """By column, and safe from overflow at any magnitude."""
+    size = np.abs(values).max(axis=0)
+    return np.asarray(size * np.sqrt(squared_norms((values / as_divisor(size)).T)))
 
 
-def standard_deviations(deviations: Array) -> Array:
-    """By column, with divisor n − 1, and safe from overflow at any magnitude."""
-    size = np.abs(deviations).max(axis=0)
-    scaled = deviations / np.where(size > 0, size, 1)
-    return np.asarray(size * np.sqrt((scaled**2).sum(axis=0) / max(1, len(deviations) - 1)))
+def safe_unit(*matrices: Array) -> Array:
+    """1 for each column, or a power of two for one whose size is beyond 1e±45."""
+    size = np.max([np.abs(m[:: len(m) // 1000 + 1]).max(axis=0) for m in matrices], axis=0)
+    exponent = np.frexp(size)[1]
+    return np.ldexp(1.0, np.where(np.abs(exponent) > 150, exponent - 1, 0))

@@ -48,6 +48,11 @@ class Profile:
             len(values), np.count_nonzero(finite, axis=1), least, most, at_least, at_most, ()
         )
 
+    @property
+    def filled(self) -> tuple[int, ...]:
+        """How many rows have a value, for each numeric column and then each text column."""
+        return (*self.present.tolist(), *(levels.total() for levels in self.levels))
+
     def __add__(self, other: Profile) -> Profile:
         least, most = np.minimum(self.least, other.least), np.maximum(self.most, other.most)
         return Profile(

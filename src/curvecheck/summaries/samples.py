@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -12,7 +13,7 @@ from curvecheck.core.types import Array
 from curvecheck.summaries.profile import Profile
 from curvecheck.tables.chunks import Source, map_chunks, take_rows
 from curvecheck.tables.columns import level_text
-from curvecheck.tables.groups import as_groups
+from curvecheck.tables.groups import across_chunks
 from curvecheck.tables.keys import canonical_order, evenly_spaced, projection
 from curvecheck.tables.table import Table
 
@@ -43,12 +44,13 @@ def profile_groups(source: Source) -> tuple[dict[str, Profile], list[int]]:
     """Each group's profile, and each chunk's number of rows."""
     profiles: dict[str, Profile] = {}
     chunks = map_chunks(source, _profiles)
-    for _, part in chunks:
+    for _, part, _ in chunks:
         for name, profile in part.items():
             profiles[name] = profiles[name] + profile if name in profiles else profile
     if len(chunks) > 1 and len(profiles) > 1:
-        as_groups(pd.Series(list(profiles)))  # spellings can differ between chunks too
-    return dict(sorted(profiles.items())), [size for size, _ in chunks]
+        # Spellings can differ between chunks too.
+        across_chunks(list(profiles), [[*map(level_text, declared)] for *_, declared in chunks])
+    return dict(sorted(profiles.items())), [size for size, *_ in chunks]
 
 
 def sample_groups(
@@ -84,8 +86,9 @@ def sample_groups(
     return samples
 
 
-def _profiles(table: Table) -> tuple[int, dict[str, Profile]]:
-    return len(table), {name: Profile.of(table.take(rows)) for name, rows in named_groups(table)}
+def _profiles(table: Table) -> tuple[int, dict[str, Profile], tuple[Any, ...]]:
+    profiles = {name: Profile.of(table.take(rows)) for name, rows in named_groups(table)}
+    return len(table), profiles, table.declared_groups
 
 
 def _keys(

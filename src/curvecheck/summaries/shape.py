@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from curvecheck.core.algebra import as_divisor
 from curvecheck.core.types import Array
 from curvecheck.summaries.moments import Moments, centre
 
@@ -45,6 +46,4 @@ class Shape:
     @property
     def skewness(self) -> Array:
         squares = self.moments.squares
-        return np.asarray(
-            self.cubes * np.sqrt(self.moments.n) / np.where(squares > 0, squares, 1) ** 1.5
-        )
+        return np.asarray(self.cubes * np.sqrt(self.moments.n) / as_divisor(squares) ** 1.5)

@@ -8,7 +8,8 @@ import numpy as np
 from curvecheck.core.optional import require
 from curvecheck.core.options import check_choice
 from curvecheck.core.types import Array, TableLike
-from curvecheck.tables.lazy import LazyTable, is_lazy, read_lazy
+from curvecheck.tables.frames import is_lazy
+from curvecheck.tables.lazy import LazyTable, read_lazy
 from curvecheck.tables.read import read_cells, read_following, require_finite
 from curvecheck.tables.table import Layout, Table, concatenate
 

@@ -1,5 +1,6 @@
 """Any kind of table as a pandas DataFrame, remembering what the user labelled."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from curvecheck.core.memory import check_fits
 from curvecheck.core.types import Name, TableLike
 from curvecheck.core.words import names
 from curvecheck.tables.columns import Kind, kind_of
@@ -43,6 +45,15 @@ def as_frame(data: TableLike, argument: str = "data") -> Frame:
     return Frame(cells, columns != list(range(len(columns))), has_labels)
 
 
+def is_lazy(data: TableLike) -> bool:
+    dask = sys.modules.get("dask")
+    return dask is not None and bool(dask.is_dask_collection(data))
+
+
+def is_lazy_frame(data: TableLike) -> bool:
+    return is_lazy(data) and hasattr(data, "npartitions") and hasattr(data, "columns")
+
+
 def column_name(name: object) -> Name:
     """Names are text or whole numbers, so that they survive JSON."""
     if isinstance(name, np.generic):
@@ -53,6 +64,10 @@ def column_name(name: object) -> Name:
 def _to_pandas(data: TableLike, argument: str) -> tuple[pd.DataFrame, bool]:
     if isinstance(data, pd.DataFrame):
         return data, True
+    if is_lazy_frame(data):
+        return data.compute(), True
+    if len(getattr(data, "shape", ())) == 2:
+        check_fits(data.shape, f"The numbers of {argument}", "Pass fewer rows or columns.")
     if isinstance(data, xr.DataArray):
         _check_two_dimensional(data.shape, argument)
         rows, columns = (data.indexes.get(dim) for dim in data.dims)

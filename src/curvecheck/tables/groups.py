@@ -1,6 +1,7 @@
 """Group labels, in an order that does not depend on the rows' order."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,21 @@ def as_groups(labels: pd.Series) -> pd.Categorical:
             "Give each group one spelling. If case tells groups apart, pass by= as a categorical."
         )
     return groups
+
+
+def declared_levels(labels: pd.Series | None) -> tuple[Any, ...]:
+    if labels is None or not isinstance(labels.dtype, pd.CategoricalDtype):
+        return ()
+    return tuple(labels.cat.categories)
+
+
+def across_chunks(labels: Any, declared: Iterable[Sequence[Any]]) -> pd.Categorical:
+    """``as_groups`` of labels from several chunks, each with the levels that it declared."""
+    levels = list(dict.fromkeys(level for chunk in declared for level in chunk))
+    groups = pd.Categorical(labels)
+    if levels:
+        return as_groups(pd.Series(groups.set_categories(levels)))
+    return as_groups(pd.Series(np.asarray(groups)))
 
 
 def per_row(given: Any, index: pd.Index, has_labels: bool, argument: str) -> pd.Series:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from curvecheck.core.algebra import as_divisor
 from curvecheck.core.types import Array
 
 
@@ -46,7 +47,7 @@ def projection(values: Array, middle: Array, spread: Array) -> Array:
     Units and offsets leave the order of these keys alone, and each chunk can compute its own.
     """
     direction = 1 + scramble(np.arange(values.shape[1])) / 2.0**64
-    weights = direction / np.where(spread > 0, spread, 1)
+    weights = direction / as_divisor(spread)
     with np.errstate(invalid="ignore", over="ignore"):
         keys: Array = values @ weights
     gaps = np.flatnonzero(~np.isfinite(keys))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from curvecheck.core.algebra import as_divisor
 from curvecheck.core.types import Array
 from curvecheck.core.words import quote
 from curvecheck.tables.frames import column_name
@@ -71,7 +72,7 @@ def _check_is_covariance(matrix: Array, layout: Layout, definite: bool) -> None:
             f"{variances.min():g}; it must be positive."
         )
     # Judged as correlations, so that units do not matter.
-    spread = np.sqrt(np.where(variances > 0, variances, 1))
+    spread = np.sqrt(as_divisor(variances))
     correlation = matrix / spread / spread[:, None]
     if not np.allclose(correlation, correlation.T, rtol=0, atol=1e-6):
         raise ValueError("cov must be symmetric.")

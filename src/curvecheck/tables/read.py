@@ -13,7 +13,7 @@ from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.core.words import count, quote
 from curvecheck.tables.columns import as_levels, as_numbers
 from curvecheck.tables.frames import Frame, as_frame
-from curvecheck.tables.groups import as_groups, per_row
+from curvecheck.tables.groups import as_groups, declared_levels, per_row
 from curvecheck.tables.layout import choose_layout, follow_layout
 from curvecheck.tables.table import Layout, Table
 
@@ -80,6 +80,7 @@ def extract(
         layout=layout,
         has_labels=frame.has_labels or ids is not None,
         groups=None if groups is None else as_groups(groups),
+        declared_groups=declared_levels(groups),
         categories={name: as_levels(frame.cells[name]) for name in layout.categories},
     )
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from curvecheck.core.types import Array, Name
-from curvecheck.tables.groups import as_groups
+from curvecheck.tables.groups import across_chunks
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Table:
     groups: pd.Categorical | None = None
     categories: Mapping[Name, pd.Categorical] = field(default_factory=dict)
     n_omitted: int = 0
+    declared_groups: tuple[Any, ...] = ()
+    """The levels of a categorical group column, used or not, which set the order across chunks."""
 
     @property
     def columns(self) -> tuple[Name, ...]:
@@ -89,7 +91,9 @@ def concatenate(parts: Sequence[Table]) -> Table:
         first,
         values=np.concatenate([part.values for part in parts]),
         labels=first.labels.append([part.labels for part in parts[1:]]),
-        groups=as_groups(_joined(grouped)) if grouped else None,
+        groups=across_chunks(_joined(grouped), [p.declared_groups for p in parts])
+        if grouped
+        else None,
         categories={
             name: pd.Categorical(_joined([part.categories[name] for part in parts]))
             for name in first.categories

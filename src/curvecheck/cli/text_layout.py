@@ -70,9 +70,8 @@ def find_header(rows: Sequence[Sequence[str]], stated: int | None) -> tuple[int,
     if over_numbers and sum(_has_numbers([name]) for name in over_numbers) > len(over_numbers) / 2:
         raise ValueError(
             f"row {place + 1} holds numbers ({names(over_numbers, 3)}), so it may be data or "
-            "names. "
-            f"Pass --header 0 if the file has no header, or --header {place + 1} if these are "
-            "names."
+            f"names. Pass --header 0 if the file has no header, or --header {place + 1} if these "
+            "are names."
         )
     return place + 1, header
 

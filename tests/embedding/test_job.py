@@ -14,7 +14,7 @@ from sklearn import manifold
 
 import curvecheck as cc
 from curvecheck import strategies
-from curvecheck.embedding.engine import Job
+from curvecheck.embedding.job import Job
 from curvecheck.embedding.ranks import Block
 from curvecheck.embedding.scores import MEASURES, finish
 from curvecheck.embedding.spaces import make_space

@@ -1,0 +1,27 @@
+"""Small pieces of linear algebra that several features need."""
+
+import numpy as np
+
+from curvecheck.core.types import Array
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+def as_divisor(sizes: Array) -> Array:
+    """Ones in place of zeros, so that dividing leaves a constant column as it is."""
+    return np.where(sizes > 0, sizes, 1)
+
+
+def squared_norms(rows: Array) -> Array:
+    return np.asarray(np.einsum("...j,...j->...", rows, rows))
+
+
+def varying_axes(covariance: Array, flat: float) -> tuple[Array, Array, Array]:
+    """The columns' spreads as divisors, then the eigenvalues and axes of their correlations.
+
+    Axes with less than ``flat`` times the largest eigenvalue are dropped, whatever the units.
+    """
+    spread = as_divisor(np.sqrt(np.diag(covariance)))
+    variances, axes = np.linalg.eigh(covariance / spread / spread[:, None])
+    kept = variances > flat * max(1, variances[-1])
+    return spread, variances[kept], axes[:, kept]

@@ -1,20 +1,14 @@
 """Building and drawing curves, and importing the package, beside their peers."""
 
-import io
 import subprocess
 import sys
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from speed_jobs import saved
 from study import options, race, run, seconds
 
 import curvecheck as cc
-
-
-def saved(ax):
-    ax.figure.savefig(io.BytesIO(), format="png")
-    plt.close("all")
 
 
 def python(program):

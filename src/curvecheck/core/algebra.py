@@ -25,3 +25,11 @@ def varying_axes(covariance: Array, flat: float) -> tuple[Array, Array, Array]:
     variances, axes = np.linalg.eigh(covariance / spread / spread[:, None])
     kept = variances > flat * max(1, variances[-1])
     return spread, variances[kept], axes[:, kept]
+
+
+def count_by_row(marked: Array) -> Array:
+    """``marked.sum(axis=1)``, and far faster than that on a narrow table with few marks."""
+    n, d = marked.shape
+    if not marked.any():
+        return np.zeros(n, np.intp)
+    return np.bincount(np.flatnonzero(marked) // d, minlength=n)

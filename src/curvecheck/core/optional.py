@@ -1,6 +1,8 @@
-"""Imports of packages that come with an extra."""
+"""Other packages: importing those that come with an extra, and their versions."""
 
+import functools
 import importlib
+import importlib.metadata
 from typing import Any
 
 
@@ -14,3 +16,9 @@ def require(module: str, extra: str) -> Any:
             f'curvecheck[{extra}] (in a clone: pip install ".[{extra}]").',
             name=error.name,
         ) from error
+
+
+@functools.cache
+def installed_version(package: str) -> str:
+    """Cached, because each lookup reads the disk."""
+    return importlib.metadata.version(package)

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from curvecheck.core.optional import installed_version
 from curvecheck.core.options import check_choice, check_count
 from curvecheck.core.plain import to_plain
 from curvecheck.core.types import Name, NanPolicy, Seed, TableLike
@@ -90,12 +90,12 @@ def embed_table(
     if len(table) < (least := max(_LEAST_ROWS, n_components + 2)):
         raise ValueError(f"A map needs at least {least} rows; data has {count(len(table), 'row')}.")
     engine, metric = ENGINES[method], options.get("metric", "euclidean")
-    # One memory order, because the engines amplify a difference in the last bit.
-    table = replace(table, values=np.ascontiguousarray(table.values))
+    if engine.is_iterative:  # one memory order, because they amplify a difference in the last bit
+        table = replace(table, values=np.ascontiguousarray(table.values))
     scaling = learn_scaling(table, scale)
     points = scaling.apply(table.values, table.columns)
     check_rows_differ(points, metric)
-    if metric in _UNMOVED_BY_CENTRING:
+    if engine.is_iterative and metric in _UNMOVED_BY_CENTRING:
         points = centre(points)[1]
     if method in ("tsne", "umap") and metric == "euclidean":
         # Neither depends on the data's unit in theory, but their searches have fixed limits.
@@ -103,7 +103,7 @@ def embed_table(
         points = points / np.sqrt((points**2).mean())
     settings, seed = engine.defaults(len(table), n_components) | options, int(rng.integers(2**31))
     try:
-        z = engine.run(np.ascontiguousarray(points), n_components, seed, settings)
+        z = engine.run(points, n_components, seed, settings)
     except TypeError as error:
         if not any(name in str(error) for name in options):
             raise
@@ -115,7 +115,9 @@ def embed_table(
         "method": method,
         **record(table, scaling),
         "settings": json.dumps(to_plain({"seed": seed, **settings})),
-        "versions": json.dumps({name: version(name) for name in ("curvecheck", engine.package)}),
+        "versions": json.dumps(
+            {name: installed_version(name) for name in ("curvecheck", engine.package)}
+        ),
     }
     if isinstance(metric, str):
         attrs["metric"] = metric

@@ -30,6 +30,7 @@ class Engine:
     run: Callable[[Array, int, int, Options], Array]
     """From the points, the number of components, a seed and the options."""
     random_start: Options
+    is_iterative: bool = True
 
 
 def _tsne_defaults(n: int, n_components: int) -> Options:
@@ -158,7 +159,7 @@ def _som(points: Array, n_components: int, seed: int, options: Options) -> Array
 ENGINES = {
     "tsne": Engine("openTSNE", _tsne_defaults, _tsne, {"initialization": "random"}),
     "umap": Engine("umap-learn", _umap_defaults, _umap, {}),
-    "pca": Engine("numpy", lambda *_: {}, _pca, {}),
+    "pca": Engine("numpy", lambda *_: {}, _pca, {}, is_iterative=False),
     "mds": Engine(
         "scikit-learn",
         lambda *_: {"n_init": 1, "init": "classical_mds", "eps": 1e-6, "max_iter": 300},

@@ -14,7 +14,7 @@ from curvecheck.core.words import count, names, quote
 from curvecheck.curves.learning import learn_scaling
 from curvecheck.curves.recorded import read_as_recorded
 from curvecheck.curves.scaling import Scaling
-from curvecheck.summaries.moments import centre
+from curvecheck.summaries.moments import Moments
 from curvecheck.tables.frames import as_frame
 from curvecheck.tables.groups import as_groups, per_row
 from curvecheck.tables.matching import check_same_length, match_rows
@@ -80,12 +80,10 @@ def read_map(z: Any, rows: Table, argument: str) -> Array:
 
 
 def check_rows_differ(points: Any, metric: Any) -> None:
-    varies = (
-        (points.max(axis=0) != points.min(axis=0)).sum()
-        if metric != "precomputed"
-        else points.max()
-    )
-    if not varies:
+    def varies(rows: Any) -> bool:
+        return bool((rows.max(axis=0) != rows.min(axis=0)).sum())
+
+    if not (points.max() if metric == "precomputed" else varies(points[:64]) or varies(points)):
         raise ValueError(
             f"All {points.shape[0]:,} rows of data are identical, so there is nothing to map."
         )
@@ -95,9 +93,9 @@ def dominance(points: Any, columns: Sequence[Name], metric: Any) -> str | None:
     """A caution if one column all but decides the distances."""
     if sparse.issparse(points) or metric != "euclidean" or points.shape[1] < 3:
         return None
-    variances = (centre(points)[1] ** 2).sum(axis=0)
+    variances = Moments.of(points, diagonal=True).squares
     share = variances.max() / variances.sum()
-    if share < _DOMINANT_SHARE:
+    if not share >= _DOMINANT_SHARE:
         return None
     return (
         f"Column {quote(columns[variances.argmax()])} holds {share:.1%} of the variance, so "

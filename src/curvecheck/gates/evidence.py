@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -68,7 +69,11 @@ def adjust(families: Sequence[Tests], budget: float) -> tuple[pd.DataFrame, pd.D
             if adjusted[place] <= budget:
                 finding = tests.describe(place, budget * share)
                 findings.append((tests.check, tests.group, finding, adjusted[place]))
-    checks = pd.DataFrame({"tests": sizes, "failed": failed, "pvalue": least}).rename_axis("check")
+    counts = {"tests": sizes, "failed": failed, "pvalue": least}
+    checks = pd.DataFrame(
+        {name: np.array([*by_check.values()]) for name, by_check in counts.items()},
+        pd.Index(list(sizes), name="check"),
+    )
     return checks, finding_table(findings)
 
 
@@ -76,11 +81,15 @@ def finding_table(findings: Sequence[tuple[str, Any, Finding, float]]) -> pd.Dat
     """Of each check, group, finding and p-value, with the strongest first."""
     ranked = sorted(findings, key=lambda finding: finding[-1])
     rows = [(check, group, pvalue, *finding) for check, group, finding, pvalue in ranked]
-    numeric = "pvalue", "change", "lower", "upper", "limit"
-    columns = {
-        name: np.fromiter((row[place] for row in rows), float if name in numeric else object)
-        for place, name in enumerate(["check", "group", "pvalue", *Finding._fields])
-    }
-    return pd.DataFrame(
-        {name: pd.Series(v, dtype=v.dtype, copy=False) for name, v in columns.items()}
-    )
+    return _table(rows) if rows else _no_findings().copy()
+
+
+def _table(rows: Sequence[tuple[Any, ...]]) -> pd.DataFrame:
+    table = pd.DataFrame(rows, columns=["check", "group", "pvalue", *Finding._fields], dtype=object)
+    return table.astype(dict.fromkeys(["pvalue", "change", "lower", "upper", "limit"], float))
+
+
+@functools.cache
+def _no_findings() -> pd.DataFrame:
+    """Typing the columns would take as long as all the tests of a small batch."""
+    return _table([])

@@ -7,10 +7,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
+from curvecheck.core.algebra import count_by_row
 from curvecheck.core.types import Array
 from curvecheck.outliers.finite_sample import consistency_factor, raw_cutoff
-from curvecheck.outliers.gaussian import Gaussian, missing_blocks
-from curvecheck.outliers.mcd import LEAST_VARIANCE, half_size, mcd_support, squared_distances
+from curvecheck.outliers.gaussian import Gaussian, inverses, missing_blocks
+from curvecheck.outliers.mcd import (
+    LEAST_VARIANCE,
+    half_size,
+    search,
+    searched_size,
+    squared_distances,
+)
 from curvecheck.summaries.moments import Moments
 from curvecheck.summaries.robust import median
 
@@ -18,7 +25,6 @@ TRIMMED_SHARE = 0.0025
 """Of normal rows, the share that lies too far out to enter the fit."""
 _MOST_ROUNDS = 25
 _FLAT = 1e-9
-_MOST_MCD_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,10 @@ class Bulk:
     gaussian: Gaussian
     fitted: Array
     score: Array
+
+
+def has_cells(z: Array) -> Array:
+    return np.asarray(count_by_row(np.isnan(z)) < z.shape[1])
 
 
 def needs_shrinkage(n: int, d: int) -> bool:
@@ -42,7 +52,7 @@ def core_rows(z: Array, rounding: Array) -> Array:
     """
     n, d = z.shape
     missing = np.isnan(z)
-    usable = ~missing.any(axis=1)
+    usable = count_by_row(missing) == 0
     if usable.sum() < max(n / 4, 2 * d + 6):
         usable = missing.mean(axis=1) <= max(0.5, missing.mean())
     filled = np.where(missing, 0, z)
@@ -51,10 +61,10 @@ def core_rows(z: Array, rounding: Array) -> Array:
             usable, (filled**2).sum(axis=1) / (d - missing.sum(axis=1)).clip(1), np.inf
         )
         return np.asarray(norms <= np.quantile(norms[usable], 0.75))
-    searched = filled[usable][:_MOST_MCD_ROWS]
+    searched = filled[np.flatnonzero(usable)[: searched_size(d)]]
     # Half the rows on one plane make no core, unless enough lie on it to make a rule.
     for h in (half_size(len(searched), d), max(int(0.97 * len(searched)), d + 2)):
-        raw = Moments.of(searched[mcd_support(searched, h)])
+        raw = Moments.of(searched[search(searched, h)])
         variances, axes = np.linalg.eigh(raw.covariance)
         if variances[0] > _FLAT + 3 * rounding @ axes[:, 0] ** 2:
             break
@@ -66,7 +76,7 @@ def core_rows(z: Array, rounding: Array) -> Array:
 def grow_bulk(z: Array, core: Array) -> Bulk:
     """From the core, let in every row that the fit finds ordinary, and refit until none is left."""
     cut = special.chdtri(z.shape[1], TRIMMED_SHARE)
-    scored = ~np.isnan(z).all(axis=1)
+    scored = has_cells(z)
     shrink = needs_shrinkage(int(scored.sum()), z.shape[1])
     bulk = fit_rows(z, core, shrink)
     for _ in range(_MOST_ROUNDS):
@@ -82,19 +92,21 @@ def grow_bulk(z: Array, core: Array) -> Bulk:
 
 
 def fit_rows(z: Array, fitted: Array, shrink: bool, previous: Gaussian | None = None) -> Bulk:
-    rows = z[fitted]
-    n, d = rows.shape
+    n, d = int(fitted.sum()), z.shape[1]
     shrink = shrink or n < d + 4
-    missing = np.isnan(rows)
+    gaps = count_by_row(np.isnan(z)) * fitted
+    complete, partial = Moments.of(z.compress(fitted & (gaps == 0), axis=0)), z[gaps > 0]
+    df = max(d + 1, (n - 2) * (1 - gaps.sum() / (n * d)) ** 2)
+    # Expectation-maximisation: each round leaves about a column's missing share of the error.
+    is_settled = previous is not None and np.isnan(partial).sum(axis=0).max() < 0.03 * n
     gaussian = previous
-    for _ in range(4 if missing.any() else 1):  # expectation-maximisation
-        mean, covariance = _moments(rows, missing, gaussian)
+    for _ in range(4 if len(partial) and not is_settled else 1):
+        mean, covariance = _moments(complete, partial, gaussian)
         shrinkage = _shrinkage(covariance, n) if shrink else 0.0
         variances = np.diag(covariance)
         floor = LEAST_VARIANCE * np.maximum(1, variances)
         covariance = (1 - shrinkage) * covariance + np.diag(shrinkage * variances + floor)
         covariance = covariance * consistency_factor(1 - TRIMMED_SHARE, d)
-        df = max(d + 1, (n - 2) * (1 - missing.mean()) ** 2)
         gaussian = Gaussian(
             mean, np.diag(covariance), _inverse(covariance), n, shrinkage, d, df, 1 + 1 / n
         )
@@ -107,20 +119,22 @@ def fit_rows(z: Array, fitted: Array, shrink: bool, previous: Gaussian | None = 
     return Bulk(gaussian, fitted, gaussian.distance_score(distances))
 
 
-def _moments(rows: Array, missing: Array, model: Gaussian | None) -> tuple[Array, Array]:
+def _moments(complete: Moments, partial: Array, model: Gaussian | None) -> tuple[Array, Array]:
     """With missing cells predicted by ``model``, plus the variance that predictions lack."""
-    n, d = rows.shape
-    if not missing.any():
-        moments = Moments.of(rows)
-        return moments.mean, moments.covariance
+    if not len(partial):
+        return complete.mean, complete.covariance
+    missing, d = np.isnan(partial), partial.shape[1]
     if model is None:
-        moments = Moments.of(np.where(missing, 0, rows))
-        return moments.mean, moments.covariance + np.diag(missing.mean(axis=0))
-    moments, unexplained = Moments.of(model.completed(rows)), np.zeros(d * d)
+        moments = complete + Moments.of(np.where(missing, 0, partial))
+        return moments.mean, moments.covariance + np.diag(missing.sum(axis=0) / moments.n)
+    moments, unexplained = (
+        complete + Moments.of(model.center + model.completed(partial)),
+        np.zeros(d * d),
+    )
     for _, cells, block in missing_blocks(missing, model.precision):
         places = cells[:, :, None] * d + cells[:, None, :]
-        unexplained += np.bincount(places.ravel(), np.linalg.inv(block).ravel(), d * d)
-    return model.center + moments.mean, moments.covariance + unexplained.reshape(d, d) / (n - 1)
+        unexplained += np.bincount(places.ravel(), inverses(block).ravel(), d * d)
+    return moments.mean, moments.covariance + unexplained.reshape(d, d) / (moments.n - 1)
 
 
 def _inverse(covariance: Array) -> Array:

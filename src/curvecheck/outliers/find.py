@@ -123,6 +123,7 @@ class _Search:
     def screen(
         self, group: str, rows: Array | slice, sample: GroupSample, nested: bool = False
     ) -> None:
+        sample = sample.shuffled()
         fit = fit_model(sample, remove_skew=not self.assume_normal)
         if not nested:
             check_varies(fit.model, group, "data")

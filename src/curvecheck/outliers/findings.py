@@ -10,7 +10,7 @@ import xarray as xr
 from curvecheck.core.types import Array
 from curvecheck.core.words import join, names, quote
 from curvecheck.outliers.model import Model
-from curvecheck.outliers.picture import make_picture
+from curvecheck.outliers.picture import Picture
 from curvecheck.outliers.reasons import Reason, explain
 from curvecheck.outliers.result import OutlierResult, Subgroup
 from curvecheck.outliers.scored import NO_POPULATION, Population, Scored, decide
@@ -43,14 +43,12 @@ def report(
     ordinary = ordinary[~outlier[ordinary] & (scored.owner[ordinary] >= 0)]
 
     wanted = np.unique(np.concatenate([flagged, highest, ordinary]))
-    cells = fetch(wanted)
-
-    def at(positions: Array) -> Table:
-        return cells.take(wanted.searchsorted(positions))
-
-    explained = np.append(flagged, highest)
-    reasons = _reason_table(at(explained), explained, scored, populations)
-    picture = make_picture(at, ordinary, flagged[:_DRAWN_FLAGGED], scored.owner, populations, level)
+    cells, explained = fetch(wanted), np.append(flagged, highest)
+    reasons = _reason_table(
+        cells.take(wanted.searchsorted(explained)), explained, scored, populations
+    )
+    drawn = flagged[:_DRAWN_FLAGGED]
+    picture = Picture(cells.values, wanted, ordinary, drawn, scored.owner, populations, level)
     variables = {"score": score, "pvalue": pvalue, "outlier": outlier}
     models = {p.group: p.model for p in reversed(populations)}
     plan = plan_table(dict(reversed(models.items())), described.layout)
@@ -104,9 +102,8 @@ def _reason_table(
         else:
             found = explain(populations[owner].model, cells.take(rows))
             edge = populations[owner].extrapolates_above or np.inf
-            extrapolated[rows] = (scored.score[positions[rows]] > edge) & ~scored.broken[
-                positions[rows]
-            ]
+            own = positions[rows]
+            extrapolated[rows] = (scored.score[own] > edge) & ~scored.broken[own]
         reasons[rows] = np.fromiter(found, object, len(found))
     kind, column, observed, expected, reason = (
         zip(*reasons, strict=True) if len(reasons) else [()] * 5

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from curvecheck.core.algebra import count_by_row
 from curvecheck.core.types import Array
-from curvecheck.outliers.bulk import Bulk, core_rows, grow_bulk
+from curvecheck.outliers.bulk import core_rows, grow_bulk, has_cells
 from curvecheck.outliers.model import Model
 from curvecheck.outliers.plan import make_plan
 from curvecheck.outliers.ranges import Ranges
@@ -52,34 +53,26 @@ def fit_model(sample: GroupSample, *, remove_skew: bool = True) -> Fit:
     if not plan.measured:
         nothing = Scale(np.zeros(0), np.zeros(0), np.zeros(0))
         return Fit(Model(plan, nothing, None, ranges), np.zeros(len(table), bool), table)
-    values = table.values[:, plan.measured]
-    values = np.where(np.isfinite(values), values, np.nan)
-    surplus = surplus_copies(values) & ~np.isnan(values).any(axis=1)
-    values[surplus] = np.nan
-    scale = Scale(*robust_centre_and_spread(values), np.zeros(len(plan.measured)))
-    smooth = table.values.copy()
-    tied, (values, is_coarse) = values, dithered(values, scale.spread)
-    rounding = (np.nan_to_num((values - tied) / scale.spread) ** 2).mean(axis=0)
-    smooth[:, plan.measured] = values
 
-    def fitted_on(scale: Scale) -> tuple[Fit, Array, Bulk]:
+    tied = table.values[:, plan.measured]
+    tied[~np.isfinite(tied)] = np.nan
+    surplus = surplus_copies(tied) & (count_by_row(np.isnan(tied)) == 0)
+    tied[surplus] = np.nan
+    scale = Scale(*robust_centre_and_spread(tied), np.zeros(len(plan.measured)))
+    values, is_coarse = dithered(tied, scale.spread)
+    rounding = np.nansum(((values - tied) / scale.spread) ** 2, axis=0) / len(values)
+    smooth = replace(table, values=table.values.copy())
+    smooth.values[:, plan.measured] = values
+
+    def fitted_on(scale: Scale) -> tuple[Fit, Array, Array]:
         z = scale.standardise(values)
         bulk = grow_bulk(z, core_rows(z, rounding))
         model = Model(plan, scale, bulk.gaussian, ranges)
-        return (
-            Fit(
-                model, bulk.fitted, replace(table, values=smooth), is_coarse or bool(surplus.any())
-            ),
-            z,
-            bulk,
-        )
+        return Fit(model, bulk.fitted, smooth, is_coarse or bool(surplus.any())), z, bulk.score
 
-    fit, z, bulk = fitted_on(scale)
+    fit, z, score = fitted_on(scale)
     if remove_skew:
-        sound = (
-            bulk.score
-            <= fit.tail(np.where(np.isnan(z).all(axis=1), np.nan, bulk.score)).suspect_above
-        )
+        sound = score <= fit.tail(score[has_cells(z)]).suspect_above
         if straight := straightened(scale, z[sound], sample.profile.n):
             fit = fitted_on(straight)[0]
     return fit

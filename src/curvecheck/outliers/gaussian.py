@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from curvecheck.core.algebra import count_by_row
 from curvecheck.core.blocks import row_blocks
 from curvecheck.core.types import Array
 from curvecheck.outliers.finite_sample import t_squared_quantile
@@ -49,12 +50,12 @@ class Gaussian:
             deviations[missing] = 0
             for rows, cells, block in missing_blocks(missing, self.precision):
                 pull = np.take_along_axis(deviations[rows] @ self.precision, cells, axis=1)
-                deviations[rows[:, None], cells] = -np.linalg.solve(block, pull[..., None])[..., 0]
+                deviations[rows[:, None], cells] = -(inverses(block) * pull[:, None]).sum(axis=2)
         return np.asarray(deviations)
 
     def decompose(self, deviations: Array, missing: Array) -> tuple[Array, Array]:
         """Squared distances, and by how much leaving out each cell would lower them."""
-        gaps = deviations @ self.precision
+        gaps = (self.precision @ deviations.T).T  # by column in memory, for fast row maxima
         whole = np.maximum(np.einsum("ij,ij->i", deviations, gaps), 0)
         gaps **= 2
         diagonal = np.diag(self.precision)
@@ -63,7 +64,7 @@ class Gaussian:
             gaps[missing] = 0
             for rows, cells, block in missing_blocks(missing, self.precision):
                 linked = self.precision[cells]
-                known = (linked * np.linalg.solve(block, linked)).sum(axis=1)
+                known = (linked * (inverses(block) @ linked)).sum(axis=1)
                 gaps[rows] /= np.maximum(1 - known / diagonal, 1e-9)
         return whole, gaps
 
@@ -83,7 +84,7 @@ class Gaussian:
             rest = np.maximum(1 - weight * whole, 0.02)
             stretch = np.where(fitted, n * n * (n - 2) / (n - 1) ** 3, 1) / rest
             whole, cell = whole * stretch, cell * stretch / (rest + weight * cell)
-        return Distances(whole, cell, z.shape[1] - missing.sum(axis=1))
+        return Distances(whole, cell, z.shape[1] - count_by_row(missing))
 
     def distance_score(self, distances: Distances) -> Array:
         """The distances as if the model were exact and every row complete: χ² on d."""
@@ -95,25 +96,30 @@ class Gaussian:
             score[rows] = as_chi2(distances.whole[rows] / self.scale, rank, self.df, d)
         return score
 
-    def cell_score(self, distances: Distances) -> Array:
+    def cell_score(self, whole: Array, cell: Array) -> Array:
         """The worst cell as χ² on 1, allowing for the error of the regression that predicts it."""
         d = len(self.center)
         if self.shrinkage:
             typical = self.scale * self.rank / d
-            return as_chi2(distances.cell / max(1, typical), 1, (self.n - 2) / 1.2, 1)
+            return as_chi2(cell / max(1, typical), 1, (self.n - 2) / 1.2, 1)
         df = self.df - d + 1
-        leverage = self.scale + np.maximum(distances.whole - distances.cell, 0) / self.df
-        return as_chi2(distances.cell * df / self.df / leverage, 1, df, 1)
+        leverage = self.scale + np.maximum(whole - cell, 0) / self.df
+        return as_chi2(cell * df / self.df / leverage, 1, df, 1)
 
 
 def missing_blocks(missing: Array, precision: Array) -> Iterator[tuple[Array, Array, Array]]:
     """Rows that lack equally many cells, which cells, and the precision among those cells."""
-    counts = missing.sum(axis=1)
+    counts = count_by_row(missing)
     for count in np.flatnonzero(np.bincount(counts)[1:]) + 1:
         alike = np.flatnonzero(counts == count)
         for part in row_blocks(len(alike), int(count) * len(precision)):
             cells = np.nonzero(missing[alike[part]])[1].reshape(-1, count)
             yield alike[part], cells, precision[cells[:, :, None], cells[:, None, :]]
+
+
+def inverses(blocks: Array) -> Array:
+    """Most rows lack one cell, and a division is far faster than a call to LAPACK."""
+    return np.asarray(1 / blocks if blocks.shape[-1] == 1 else np.linalg.inv(blocks))
 
 
 def as_chi2(values: Array, rank: float, df: float, dimensions: int, rarity: float = 1) -> Array:

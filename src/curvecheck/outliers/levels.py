@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from curvecheck.core.types import Array, Name
 from curvecheck.tables.table import Table
@@ -46,10 +45,8 @@ class Levels:
         """Each row's place in ``values``, or UNSEEN or MISSING."""
         if self.column in table.categories:
             levels = table.categories[self.column]
-            places = pd.Index(self.values, dtype=object).get_indexer(
-                levels.categories.astype(object)
-            )
-            return np.asarray(np.append(places, MISSING)[levels.codes])
+            places = [self._places.get(level, UNSEEN) for level in levels.categories.tolist()]
+            return np.asarray(np.array([*places, MISSING])[levels.codes])
         cells = self.cells(table)
         codes = np.where(np.isfinite(cells), UNSEEN, MISSING)
         for place, value in enumerate(np.array(self.values)):
@@ -60,6 +57,10 @@ class Levels:
     def pvalues(self, codes: Array, fitted: bool) -> Array:
         """The chance of a level at least this rare. A ``fitted`` row does not count itself."""
         return self._chances[int(fitted)][codes]  # type: ignore[no-any-return]
+
+    @cached_property
+    def _places(self) -> dict[object, int]:
+        return {value: place for place, value in enumerate(self.values)}
 
     @cached_property
     def _chances(self) -> Array:

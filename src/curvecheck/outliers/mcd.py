@@ -1,5 +1,7 @@
 """The minimum covariance determinant: the h rows whose covariance is the tightest."""
 
+import functools
+
 import numpy as np
 
 from curvecheck.core.algebra import squared_norms
@@ -14,7 +16,7 @@ _SEARCHED_ROWS = 1500
 _MOST_STEPS = 200
 _SMALL_TABLE_CELLS = 1500
 _ELEMENTAL_STARTS, _FINALISTS = 60, 8
-_CONVERGED = 1e-6
+_CONVERGED, _HOPELESS = 1e-6, 30
 _FARTHEST = 1e100
 
 
@@ -23,19 +25,15 @@ def half_size(n: int, d: int) -> int:
     return (n + d + 1) // 2
 
 
-def mcd_support(z: Array, h: int, thorough: bool = True) -> Array:
-    """Which h rows form the MCD. Columns of z are robustly standardised.
-
-    The answer does not depend on the rows' order.
-    """
+def mcd_support(z: Array, h: int) -> Array:
+    """Which h rows form the MCD, whatever their order. Columns of z are robustly standardised."""
     n, d = z.shape
-    size = max(_SEARCHED_ROWS, 10 * d)
+    size = searched_size(d)
     whole = n <= size
     taken = np.arange(n) if whole else evenly_spaced(projection(z, np.zeros(d), np.ones(d)), size)
     taken = taken[canonical_order(z[taken])]
-    sample = z[taken].clip(-_FARTHEST, _FARTHEST)
     with single_threaded_blas():
-        best = taken[_search(sample, h if whole else -(-h * size // n), thorough)]
+        best = taken[search(z[taken], h if whole else -(-h * size // n))]
         if not whole:
             return _concentrate_all(z, h, best)
     support = np.zeros(n, bool)
@@ -43,15 +41,21 @@ def mcd_support(z: Array, h: int, thorough: bool = True) -> Array:
     return support
 
 
-def _search(z: Array, h: int, thorough: bool) -> Array:
-    """Concentration steps from every start at once; the rows of the best end point."""
+def searched_size(d: int) -> int:
+    return max(_SEARCHED_ROWS, 10 * d)
+
+
+def search(z: Array, h: int, thorough: bool = True) -> Array:
+    """Concentration steps from every start at once; the positions of the best end point's rows.
+
+    Rows must be in canonical order. Few starts are enough to find an exact fit.
+    """
     n, d = z.shape
-    subsets = _nearest(starting_distances(z), h)
+    z = np.ascontiguousarray(z.clip(-_FARTHEST, _FARTHEST))
+    subsets = _nearest(starting_distances(z, thorough), h)
     if thorough and z.size <= _SMALL_TABLE_CELLS and d > 1:
         # Small tables have many local minima, and random starts cost next to nothing there.
-        elemental = (
-            np.random.default_rng(0).random((_ELEMENTAL_STARTS, n)).argsort(axis=1)[:, : d + 1]
-        )
+        elemental = _random_subsets(n, d + 1)
         for _ in range(3):
             logdets, distances = _step(z, elemental)
             elemental = _nearest(distances, h)
@@ -61,11 +65,18 @@ def _search(z: Array, h: int, thorough: bool) -> Array:
         logdets, distances = _step(z, subsets)
         if logdets.min() < least - 1e-9:
             best, least = subsets[logdets.argmin()], logdets.min()
-        improving = logdets < previous - 1e-9
+        # Steps shrink, so a start that trails by many times its last step will not catch up.
+        gains = previous - logdets
+        improving = (gains > 1e-9) & (logdets - _HOPELESS * gains < least)
         if not improving.any():
             break
         subsets, previous = _nearest(distances[improving], h), logdets[improving]
-    return np.asarray(best)
+    return np.sort(best)
+
+
+@functools.lru_cache(maxsize=16)
+def _random_subsets(n: int, size: int) -> Array:
+    return np.random.default_rng(0).random((_ELEMENTAL_STARTS, n)).argsort(axis=1)[:, :size]
 
 
 def _nearest(distances: Array, h: int) -> Array:
@@ -75,22 +86,23 @@ def _nearest(distances: Array, h: int) -> Array:
 
 def _step(z: Array, subsets: Array) -> tuple[Array, Array]:
     """Each subset's log-determinant, and every row's squared distance under it."""
-    rows = z[subsets]
+    rows = z.take(subsets, axis=0)
     means = (np.ones(subsets.shape[1]) @ rows)[:, None] / subsets.shape[1]
     rows -= means
     logdets, whiteners = _factor(np.swapaxes(rows, 1, 2) @ rows / (subsets.shape[1] - 1))
-    scores = z @ whiteners
-    scores -= means @ whiteners
-    return logdets, np.einsum("sij,sij->si", scores, scores)
+    # One product for all subsets, with the rows along the last axis, where NumPy is fastest.
+    axes = np.swapaxes(whiteners, 1, 2)
+    scores = (axes.reshape(-1, z.shape[1]) @ z.T).reshape(*axes.shape[:2], -1)
+    scores -= axes @ np.swapaxes(means, 1, 2)
+    return logdets, np.einsum("sji,sji->si", scores, scores)
 
 
 def _factor(covariances: Array) -> tuple[Array, Array]:
     """Log-determinants, and matrices that whiten rows from the right."""
-    diagonal = np.arange(covariances.shape[-1])
-    covariances[..., diagonal, diagonal] *= 1 + 1e-13 * len(diagonal)
-    covariances[..., diagonal, diagonal] += LEAST_VARIANCE
+    diagonals = np.einsum("...ii->...i", covariances)
+    diagonals += 1e-13 * diagonals.shape[-1] * diagonals + LEAST_VARIANCE
     lower = np.linalg.cholesky(covariances)
-    logdets = 2 * np.log(lower[..., diagonal, diagonal]).sum(axis=-1)
+    logdets = 2 * np.log(lower.diagonal(0, -2, -1)).sum(axis=-1)
     return logdets, np.swapaxes(np.linalg.inv(lower), -1, -2)
 
 

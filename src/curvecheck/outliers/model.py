@@ -65,8 +65,10 @@ class Model:
             distances = self.gaussian.distances(self.standardise(table.values), fitted)
             score = self.gaussian.distance_score(distances)
             if d > 2:
-                cell = as_chi2(self.gaussian.cell_score(distances), 1, np.inf, d, rarity)
-                score = np.maximum(score, cell)
+                # A cell as common as 1/rarity scores zero, and most rows have no rarer one.
+                rows = np.flatnonzero(distances.cell > special.chdtri(1, 2 / rarity))
+                cell = self.gaussian.cell_score(distances.whole[rows], distances.cell[rows])
+                score[rows] = np.maximum(score[rows], as_chi2(cell, 1, np.inf, d, rarity))
             parts[0] = np.where(distances.n_cells > 0, score, np.nan)
         for place, sparse in enumerate(plan.sparse, 1):
             alone = len(plan.sparse) if self.gaussian is None else rarity

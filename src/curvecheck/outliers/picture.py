@@ -1,74 +1,61 @@
-"""The numbers that the plot of a screening result draws."""
+"""The numbers that the plot of a screening result draws, worked out when it is drawn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from curvecheck.core.types import Array
 from curvecheck.outliers.model import Model
 from curvecheck.outliers.scored import Population
-from curvecheck.tables.table import Table
 
 
 @dataclass(frozen=True)
 class Picture:
-    """What the plot draws: rows as standardised deviations from their own population's centre."""
+    """``cells`` are those of the rows at the ascending positions ``kept``.
 
-    bulk: Array
+    They cover the positions ``ordinary`` and ``flagged``. The cut-off has the p-value ``level``.
+    """
+
+    cells: Array
+    kept: Array
+    ordinary: Array
     flagged: Array
-    envelopes: list[Array]
-    """For each population, its covariance times the score at its cut-off."""
-    cutoffs: Array
     owners: Array
+    populations: Sequence[Population]
+    level: float
 
-
-def make_picture(
-    cells_at: Callable[[Array], Table],
-    ordinary: Array,
-    flagged: Array,
-    owners: Array,
-    populations: Sequence[Population],
-    level: float,
-) -> Picture:
-    """Of the rows at the positions ``ordinary`` and ``flagged``; the cut-off has p = ``level``."""
-    cutoffs = np.array([_score_at(population, level) for population in populations])
-    return Picture(
-        bulk=_deviations(cells_at(ordinary), owners[ordinary], populations),
-        flagged=_deviations(cells_at(flagged), owners[flagged], populations),
-        envelopes=[_envelope(p.model, c) for p, c in zip(populations, cutoffs, strict=True)],
-        cutoffs=cutoffs,
-        owners=owners,
-    )
-
-
-def _score_at(population: Population, level: float) -> float:
-    scores = np.geomspace(0.1, 1e12, 380)
-    return float(
-        np.exp(
-            np.interp(
-                -np.log(level), -np.log(population.pvalues(scores).clip(1e-300)), np.log(scores)
-            )
+    @cached_property
+    def cutoffs(self) -> Array:
+        scores = np.geomspace(0.1, 1e12, 380)
+        surprises = (-np.log(p.pvalues(scores).clip(1e-300)) for p in self.populations)
+        return np.asarray(
+            np.exp([np.interp(-np.log(self.level), own, np.log(scores)) for own in surprises])
         )
-    )
+
+    def envelopes(self) -> list[Array]:
+        """For each population, its correlations times the score at its cut-off."""
+        pairs = zip(self.populations, self.cutoffs, strict=True)
+        return [cutoff * _correlations(population.model) for population, cutoff in pairs]
+
+    def deviations(self, positions: Array) -> Array:
+        """The rows, standardised about their own population's centre."""
+        cells, owners = self.cells[self.kept.searchsorted(positions)], self.owners[positions]
+        deviations = np.zeros(cells.shape)
+        for owner in np.unique(owners[owners >= 0]):
+            model, rows = self.populations[owner].model, np.flatnonzero(owners == owner)
+            if (gaussian := model.gaussian) is not None:
+                completed = gaussian.completed(model.standardise(cells[rows]))
+                deviations[rows[:, None], model.plan.measured] = completed / gaussian.variances**0.5
+        return deviations
 
 
-def _deviations(cells: Table, owners: Array, populations: Sequence[Population]) -> Array:
-    deviations = np.zeros(cells.values.shape)
-    for owner in np.unique(owners[owners >= 0]):
-        model, rows = populations[owner].model, np.flatnonzero(owners == owner)
-        if model.gaussian is not None:
-            completed = model.gaussian.completed(model.standardise(cells.values[rows]))
-            deviations[rows[:, None], model.plan.measured] = completed / np.sqrt(
-                model.gaussian.variances
-            )
-    return deviations
-
-
-def _envelope(model: Model, cutoff: float) -> Array:
-    envelope = np.zeros((len(model.plan.columns),) * 2)
+def _correlations(model: Model) -> Array:
+    """Over all numeric columns, with zeros for those outside the Gaussian."""
+    correlations, measured = np.zeros((len(model.plan.columns),) * 2), model.plan.measured
     if model.gaussian is not None:
         spread = np.sqrt(model.gaussian.variances)
-        correlation = np.linalg.inv(model.gaussian.precision) / np.outer(spread, spread)
-        envelope[np.ix_(model.plan.measured, model.plan.measured)] = cutoff * correlation
-    return envelope
+        covariance = np.linalg.inv(model.gaussian.precision)
+        correlations[np.ix_(measured, measured)] = covariance / np.outer(spread, spread)
+    return correlations

@@ -29,26 +29,27 @@ def plot_outliers(result: OutlierResult, picture: Picture, verdict: str, ax: Axe
 
 
 def _draw_curves(ax: Axes, result: OutlierResult, picture: Picture) -> None:
-    d = picture.bulk.shape[1]
+    d = picture.cells.shape[1]
     if not d:
         ax.text(0.5, 0.5, "No numeric columns to draw", ha="center", transform=ax.transAxes)
         return
     t = grid(d)
     basis = basis_matrix(t, d)
-    width = np.sqrt(np.max([variance_along(basis, e) for e in picture.envelopes], axis=0))
+    width = np.sqrt(np.max([variance_along(basis, e) for e in picture.envelopes()], axis=0))
     entries: list[Any] = [
         (marks.line_key(style.GREY), "ordinary rows"),
         (marks.band(ax, t, -width, width, style.BLUE, 0.12), "envelope at the cut-off"),
     ]
-    marks.bundle(ax, t, picture.bulk @ basis, style.GREY)
+    bulk = picture.deviations(picture.ordinary) @ basis
+    marks.bundle(ax, t, bulk, style.GREY)
     if len(picture.flagged):
-        curves = picture.flagged @ basis
+        curves = picture.deviations(picture.flagged) @ basis
         marks.bundle(ax, t, curves, style.RED, alpha=0.85, linewidths=1.1)
         some = len(curves) < len(result.flagged)
         entries.append(
             (marks.line_key(style.RED), f"worst {len(curves)} flagged" if some else "flagged")
         )
-    ordinary = np.abs(picture.bulk @ basis).max(initial=0)
+    ordinary = np.abs(bulk).max(initial=0)
     if np.abs(ax.get_ylim()).max() > 6 * ordinary > 0:  # or the far parts would flatten the rest
         ax.set_yscale("symlog", linthresh=10 ** np.round(np.log10(ordinary)), linscale=2)
         ax.autoscale_view()

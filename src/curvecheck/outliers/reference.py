@@ -56,7 +56,7 @@ def learn(reference: TableLike, **options: Any) -> tuple[Layout, tuple[Reference
     samples = sample_groups(source, profiles, chunk_sizes, SAMPLED_ROWS)
     with single_threaded_blas():
         shown = progress(samples.items(), "Fitting groups", len(samples))
-        groups = tuple(_learn_group(name, sample) for name, sample in shown)
+        groups = tuple(_learn_group(name, sample.shuffled()) for name, sample in shown)
     return source.layout, groups, sum(chunk_sizes) - sum(group.n_rows for group in groups)
 
 
@@ -70,7 +70,8 @@ def _learn_group(name: str, sample: GroupSample) -> ReferenceGroup:
     if fit.model.gaussian is not None:
         # A gross row would blunt the tail, but dropping a sound one would raise false alarms.
         top = np.sort(finite)[::-1][: max(1, int(_MOST_GROSS * len(finite)))]
-        n_gross = int((len(finite) * fit.tail().tail.pvalues(top) < _GROSS_LEVEL).sum())
+        tail = fit.tail(None if fit.is_coarse else score).tail
+        n_gross = int((len(finite) * tail.pvalues(top) < _GROSS_LEVEL).sum())
     plan, profile, values = fit.model.plan, sample.profile, sample.rows.values
     broken = fit.model.broken_rules(sample.rows)[:, : len(plan.relations)]
     return ReferenceGroup(

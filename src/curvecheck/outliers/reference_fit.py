@@ -8,7 +8,7 @@ import numpy as np
 
 from curvecheck.core.multiplicity import benjamini_hochberg
 from curvecheck.core.types import Array
-from curvecheck.outliers.bulk import fit_rows, needs_shrinkage
+from curvecheck.outliers.bulk import fit_rows, has_cells, needs_shrinkage
 from curvecheck.outliers.fitting import Fit
 from curvecheck.tables.table import Table
 
@@ -23,7 +23,7 @@ def trimmed_lightly(fit: Fit) -> Fit:
     if fit.model.gaussian is None:
         return fit
     z = fit.model.standardise(fit.smooth.values)
-    scored = ~np.isnan(z).all(axis=1)
+    scored = has_cells(z)
     score = fit.model.part_scores(fit.smooth, fit.fitted)[:, 0]
     suspect = benjamini_hochberg(fit.tail(score).tail.pvalues(np.nan_to_num(score))) <= _SURE
     usable = scored & ~suspect if suspect.mean() < 0.25 else scored

@@ -10,7 +10,7 @@ import numpy as np
 from curvecheck.core.algebra import as_divisor
 from curvecheck.core.types import Array, Name
 from curvecheck.core.words import column_label, number
-from curvecheck.outliers.mcd import mcd_support
+from curvecheck.outliers.mcd import search
 from curvecheck.outliers.ties import rounding_step
 from curvecheck.summaries.moments import centre
 from curvecheck.summaries.robust import robust_centre_and_spread
@@ -77,7 +77,7 @@ def find_relations(values: Array, measured: list[int], two_valued: list[int]) ->
     if len(measured) > 1:
         center, spread = robust_centre_and_spread(searched[:, measured])
         z = (searched[:, measured] - center) / as_divisor(spread)
-        support = mcd_support(z, int(np.ceil(_LEAST_SHARE * len(z))), thorough=False)
+        support = search(z, int(np.ceil(_LEAST_SHARE * len(z))), thorough=False)
         relations += _among(searched[support], rows, [*two_valued, *measured], measured)
     return relations
 

@@ -9,6 +9,7 @@ parts it from the rest, so a heavy tail is not mistaken for outliers, nor the ot
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -116,23 +117,18 @@ def _posterior(
     n = len(descending)
     top = np.log(np.maximum(descending[:window], 1e-3))
     threshold = max(float(descending[window]), 1e-3)
-    degrees, shifts, log_scales, log_prior = _grid(
+    degrees, shifts, log_scales, log_prior, below = _grid(
         descending, threshold, window / n, d, normal_prior
     )
-
     values, counts = _binned(top, 0.1 * np.sqrt(2 / (d + 2)))
-    log_excess = np.log(np.maximum(np.exp(values) - shifts[:, None], 1e-9))
-    ratio = log_excess - (log_scales + np.log(degrees))[:, None]
-    log_density = d / 2 * ratio - (d + degrees[:, None]) / 2 * np.log1p(np.exp(ratio))
-    log_density += values - log_excess - special.betaln(d / 2, degrees / 2)[:, None]
-    below = special.fdtr(d, degrees, (threshold - shifts) / d * np.exp(-log_scales))
-    sound = np.cumsum((log_density * counts)[:, ::-1], axis=1)[:, ::-1]
-    sound += (log_prior + (n - window) * np.log(np.maximum(below, 1e-300)))[:, None]
-
     k = np.cumsum(counts) - counts
     allowed = k <= min(_MOST_OUTLYING * n, 0.6 * window)
-    joint = sound[:, allowed] + _log_outlying(values, counts, n, clean_prior)[allowed]
-    joint = np.exp(joint - joint.max())
+    # Column j sums the bins from j down: those that are sound if the ones above are outliers.
+    is_sound = counts[:, None] * np.tri(len(counts), allowed.sum())
+    sound = _log_densities(values, degrees, shifts, log_scales, d) @ is_sound
+    sound += (log_prior + (n - window) * np.log(np.maximum(below, 1e-300)))[:, None]
+    joint = sound + _log_outlying(values, counts, n, clean_prior)[allowed]
+    joint = np.exp(np.maximum(joint - joint.max(), -600))
     joint /= joint.sum()
 
     weights = joint.sum(axis=1)
@@ -150,25 +146,43 @@ def _posterior(
     return tail, np.repeat(more, counts[allowed])
 
 
+def _log_densities(
+    values: Array, degrees: Array, shifts: Array, log_scales: Array, d: int
+) -> Array:
+    """Of each log score in ``values``, under each model."""
+    distinct, which = np.unique(shifts, return_inverse=True)
+    excess = np.maximum(np.exp(values) - distinct[:, None], 1e-9)
+    log_units = log_scales + np.log(degrees)
+    densities = np.log(1 + excess[which] * np.exp(-log_units)[:, None])
+    densities *= -(d + degrees[:, None]) / 2
+    densities += (values + (d / 2 - 1) * np.log(excess))[which]
+    densities -= (d / 2 * log_units + special.betaln(d / 2, degrees / 2))[:, None]
+    return np.asarray(densities)
+
+
 def _grid(
     descending: Array, threshold: float, share: float, d: int, normal_prior: float
-) -> tuple[Array, Array, Array, Array]:
-    """ν, shift, log s and log prior of each model, the normal one last.
+) -> tuple[Array, ...]:
+    """Each model's ν, shift, log s, log prior and chance below ``threshold``; the normal is last.
 
     Scales are those that put about ``share`` of the rows above ``threshold``.
     """
-    shares = special.expit(special.logit(share) + np.linspace(-1.0, 0.4, _SHARES))
-    inner = special.betaincinv(_DEGREES[:, None] / 2, d / 2, shares)
+    shares, quantiles = _upper_quantiles(share, d)
     shifts = (_SHIFTS * descending[int(_WIDEST_WINDOW * len(descending))])[:, None, None]
-    log_scales = np.log((threshold - shifts) / (_DEGREES[:, None] * (1 / inner - 1)))
+    log_scales = np.log((threshold - shifts) / quantiles)
     prior = np.outer(_SHIFT_PRIOR, _DEGREE_PRIOR)[..., None]
     prior = (1 - normal_prior) * prior / prior.sum() * np.gradient(log_scales, axis=-1)
-    return (
-        np.append(np.broadcast_to(_DEGREES[:, None], prior.shape), _NEARLY_NORMAL),
-        np.append(np.broadcast_to(shifts, prior.shape), 0),
-        np.append(log_scales, 0),
-        np.log(np.append(prior, normal_prior)),
-    )
+    heavy = np.broadcast_arrays(_DEGREES[:, None], shifts, log_scales, np.log(prior), 1 - shares)
+    below = special.fdtr(d, _NEARLY_NORMAL, threshold / d)
+    return tuple(map(np.append, heavy, (_NEARLY_NORMAL, 0, 0, np.log(normal_prior), below)))
+
+
+@functools.lru_cache(maxsize=64)
+def _upper_quantiles(share: float, d: int) -> tuple[Array, Array]:
+    """Shares near ``share``, and the values of d·F(d, ν) that they lie above."""
+    shares = special.expit(special.logit(share) + np.linspace(-1.0, 0.4, _SHARES))
+    degrees = _DEGREES[:, None]
+    return shares, degrees * (1 / special.betaincinv(degrees / 2, d / 2, shares) - 1)
 
 
 def _binned(descending: Array, width: float) -> tuple[Array, Array]:

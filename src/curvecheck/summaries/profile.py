@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from curvecheck.core.blocks import map_blocks, row_blocks
 from curvecheck.core.types import Array
@@ -30,8 +31,7 @@ class Profile:
         blocks = row_blocks(len(table), max(1, len(table.columns)), 2**17)
         first, *rest = map_blocks(lambda rows: cls._of_numbers(table.values[rows]), blocks)
         numbers = sum(rest, first)
-        counts = (levels.value_counts() for levels in table.categories.values())
-        levels = tuple(Counter(count[count > 0].to_dict()) for count in counts)
+        levels = tuple(map(_level_counts, table.categories.values()))
         return cls(**{**vars(numbers), "levels": levels})
 
     @classmethod
@@ -64,3 +64,8 @@ class Profile:
             self.at_most * (self.most == most) + other.at_most * (other.most == most),
             tuple(own + theirs for own, theirs in zip(self.levels, other.levels, strict=True)),
         )
+
+
+def _level_counts(levels: pd.Categorical) -> Counter[str]:
+    counts = np.bincount(levels.codes + np.intp(1), minlength=len(levels.categories) + 1)[1:]
+    return +Counter(dict(zip(levels.categories.tolist(), counts.tolist(), strict=True)))

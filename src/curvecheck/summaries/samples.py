@@ -23,11 +23,16 @@ UNGROUPED = ""
 
 @dataclass(frozen=True)
 class GroupSample:
-    """``rows`` are in a pseudo-random order, and stand at ``positions`` in the whole table."""
+    """``rows`` stand at ``positions`` in the whole table."""
 
     profile: Profile
     rows: Table
     positions: Array
+
+    def shuffled(self) -> "GroupSample":
+        """In a pseudo-random order that does not depend on how the rows came."""
+        order = _canonical(self.rows)
+        return GroupSample(self.profile, self.rows.take(order), self.positions[order])
 
 
 def named_groups(table: Table) -> Iterator[tuple[str, Array | slice]]:
@@ -78,12 +83,11 @@ def sample_groups(
             ]
         )
     every = np.sort(np.concatenate(list(chosen.values())))
-    taken, samples = take_rows(source, every, chunk_sizes), {}
-    for name, positions in chosen.items():
-        rows = taken.take(np.searchsorted(every, positions))
-        order = _canonical(rows)
-        samples[name] = GroupSample(profiles[name], rows.take(order), positions[order])
-    return samples
+    taken = take_rows(source, every, chunk_sizes)
+    return {
+        name: GroupSample(profiles[name], taken.take(every.searchsorted(positions)), positions)
+        for name, positions in chosen.items()
+    }
 
 
 def _profiles(table: Table) -> tuple[int, dict[str, Profile], tuple[Any, ...]]:

@@ -19,6 +19,7 @@ _MOST_LEVELS = 1000
 NUMBER_LIKE = re.compile(
     r"[-+−(]?[$€£]?\s?[-+−]?([.,]?\d[\d.,'’\s]*(e[-+]?\d+)?|inf(inity)?)\s?[%$€£)]?", re.IGNORECASE
 )
+_WHOLE_NUMBER = re.compile(r"-?\d{1,18}")
 _DATE_LIKE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}|\d{4}-\d\d"
     r"|\d\d?[- ][a-z]{3,9}[- ](\d\d){1,2}|[a-z]{3,9}\.? \d\d?, \d{4})([ t]\d\d?:\d\d.*)?"
@@ -48,15 +49,16 @@ def is_counter(values: Array) -> bool:
     return bool(np.bincount((values - values.min()).astype(np.intp)).max() == 1)
 
 
-def _distinct_words(column: pd.Series) -> tuple[Array, pd.Series]:
+def _distinct_words(column: pd.Series) -> tuple[Array, list[str]]:
     """Each row's code, and the distinct values as stripped text; missing words get code -1."""
     try:
-        codes, distinct = pd.factorize(column)
+        codes, distinct = column.array.factorize()
     except TypeError:  # lists or dicts in the cells
-        codes, distinct = pd.factorize(column.map(str, na_action="ignore"))
-    words = pd.Series([_word(value) for value in distinct.tolist()], dtype=object)
-    missing = np.append(words.str.lower().isin(MISSING_WORDS), True)
-    return np.where(missing[codes], -1, codes), words
+        codes, distinct = column.map(str, na_action="ignore").array.factorize()
+    words = [_word(value) for value in np.asarray(distinct, object).tolist()]
+    if missing := [code for code, word in enumerate(words) if word.lower() in MISSING_WORDS]:
+        codes = np.where(np.isin(codes, missing), -1, codes)
+    return codes, words
 
 
 def _word(value: object) -> str:
@@ -67,15 +69,21 @@ def _word(value: object) -> str:
 
 def _kind_of_text(column: pd.Series) -> Kind:
     codes, words = _distinct_words(column)
-    counts = np.bincount(codes[codes >= 0], minlength=len(words))
+    counts = np.bincount(codes + 1, minlength=len(words) + 1)[1:]
     present = counts.sum()
+
+    def mostly(pattern: re.Pattern[str]) -> bool:
+        return bool(
+            counts[[pattern.fullmatch(word) is not None for word in words]].sum() > present / 2
+        )
+
     if not present:
         return "empty"
-    if counts[words.str.fullmatch(_DATE_LIKE).to_numpy(bool)].sum() > present / 2:
+    if mostly(_DATE_LIKE):
         return "dates"
-    if counts[words.str.fullmatch(NUMBER_LIKE).to_numpy(bool)].sum() > present / 2:
-        whole = (codes >= 0).all() and words.str.fullmatch(r"-?\d{1,18}").all()
-        is_row_number = whole and is_counter(words.to_numpy().astype(np.int64)[codes])
+    if mostly(NUMBER_LIKE):
+        whole = present == len(codes) and all(map(_WHOLE_NUMBER.fullmatch, words))
+        is_row_number = whole and is_counter(np.array(list(map(int, words)))[codes])
         return "row counter" if is_row_number else "numbers"
     most_levels = min(_MOST_LEVELS, max(10, 0.9 * present))
     return "free text" if np.count_nonzero(counts) > most_levels else "text"
@@ -90,10 +98,11 @@ def as_numbers(column: pd.Series, labels: pd.Index, argument: str) -> Array:
         held = "complex numbers" if column.dtype.kind == "c" else "dates or durations"
         raise ValueError(f"{where} holds {held}; convert it to real numbers or leave it out.")
     codes, words = _distinct_words(column)
-    readable = pd.to_numeric(words, errors="coerce").notna().to_numpy()
+    texts = np.array(words, object)
+    readable = pd.notna(pd.to_numeric(texts, errors="coerce"))
     numbers = np.full(len(words) + 1, np.nan)
     # NumPy's parser is correctly rounded; that of pandas can be off in the last digits.
-    numbers[:-1][readable] = words.to_numpy()[readable].astype(np.float64)
+    numbers[:-1][readable] = texts[readable].astype(np.float64)
     values = numbers[codes]
     unread = np.flatnonzero(np.isnan(values) & (codes >= 0))
     if len(unread):
@@ -108,9 +117,11 @@ def as_numbers(column: pd.Series, labels: pd.Index, argument: str) -> Array:
 
 def as_levels(column: pd.Series) -> pd.Categorical:
     """The column as sorted text levels, without surrounding spaces; blanks are missing."""
-    codes, distinct = pd.factorize(column)
-    words = pd.Categorical([*(level_text(value) or None for value in distinct.tolist()), None])
-    return pd.Categorical.from_codes(words.codes[codes], words.categories)
+    codes, distinct = column.array.factorize()
+    words = [level_text(value) for value in distinct.tolist()]
+    places = {level: place for place, level in enumerate(sorted(set(words) - {""}))}
+    recoded = np.array([*(places.get(word, -1) for word in words), -1])[codes]
+    return pd.Categorical.from_codes(recoded, pd.Index(list(places), object), validate=False)
 
 
 def level_text(value: object) -> str:

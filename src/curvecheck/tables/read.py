@@ -138,10 +138,13 @@ def coordinate(data: TableLike, given: Any) -> Any:
 
 
 def _matrix(cells: pd.DataFrame, columns: Sequence[Name], labels: pd.Index, argument: str) -> Array:
-    if list(columns) != cells.columns.tolist():
-        cells = cells[list(columns)]
     if not columns:
         return np.empty((len(cells), 0))
+    if list(columns) != (held := cells.columns.tolist()):
+        place = {name: position for position, name in enumerate(held)}
+        places = [place[name] for name in columns]
+        is_run = places == list(range(places[0], places[-1] + 1))  # a slice copies nothing
+        cells = cells.iloc[:, slice(places[0], places[-1] + 1) if is_run else places]
     if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in cells.dtypes):
         return np.asarray(cells.to_numpy(np.float64))
     return np.stack([as_numbers(cells[name], labels, argument) for name in columns]).T

@@ -1,6 +1,7 @@
 """The engine against plain definitions and other libraries, and the laws its scores obey."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -53,7 +54,8 @@ def test_equals_brute_force_at_any_block_size(pair, draw):
     n = len(pair[0])
     k, size = draw.draw(st.integers(1, 3) | st.integers(1, n - 2)), draw.draw(st.integers(1, n))
     job = replace(job_for(*pair, k), block_rows=size).prepared(np.arange(n), None)
-    (terms,) = job.terms(np.arange(n), None)
+    with patch("curvecheck.embedding.ranks._SHORT_ROW", draw.draw(st.sampled_from([0, n]))):
+        (terms,) = job.terms(np.arange(n), None)
     scores, expected = finish(job, terms), brute_force(*pair, k)
     for name, rows in expected.items():
         assert_allclose(scores[name][0][:, 0], rows, atol=1e-12)

@@ -160,3 +160,10 @@ def test_a_second_table_follows_the_first():
         read_following({"a": [1], "c": [2]}, layout, names)
     with pytest.raises(ValueError, match="first has 2 columns and second has 3"):
         read_following([[1, 2, 3]], layout, names)
+
+
+def test_a_polars_enum_keeps_its_order():
+    levels = pl.Series(["low", "high", None, "low"], dtype=pl.Enum(["low", "mid", "high"]))
+    table = read_cells(pl.DataFrame({"x": [1.0, 2, 3, 4], "level": levels}), by="level")
+    assert table.groups.categories.tolist() == ["low", "high"]
+    assert table.groups.codes.tolist() == [0, 1, -1, 0]

@@ -98,7 +98,7 @@ def dominance(points: Any, columns: Sequence[Name], metric: Any) -> str | None:
     if not share >= _DOMINANT_SHARE:
         return None
     return (
-        f"Column {quote(columns[variances.argmax()])} holds {share:.1%} of the variance, so "
+        f"Column {quote(columns[int(variances.argmax())])} holds {share:.1%} of the variance, so "
         'distances say little about the others. Consider scale="standard".'
     )
 

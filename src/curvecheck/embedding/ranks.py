@@ -10,7 +10,7 @@ import numpy as np
 from curvecheck.core.types import Array
 from curvecheck.embedding.spaces import Space
 
-_STRIPES, _MOST_COMPARED = 32, 48
+_STRIPES, _MOST_COMPARED, _SHORT_ROW = 32, 48, 1500
 
 
 class Pairs(NamedTuple):
@@ -71,26 +71,40 @@ class Block:
         return Ranks(below.sum(axis=1) + 1, up_to.sum(axis=1))
 
     def consume_ranks(self, wanted: Sequence[Pairs]) -> list[Ranks]:
-        """Ranks of the wanted cells, every row having some. This scrambles the block.
-
-        Only the distances up to a row's farthest wanted cell get sorted.
-        """
+        """Ranks of the wanted cells, every row having some. This scrambles the block."""
         row, column = (np.concatenate(parts) for parts in zip(*wanted, strict=True))
         order = np.argsort(row, kind="stable")
         row = row[order]
         values = self.squared[row, column[order]]
         slack = self.space.tolerance(self.rows[row], values)
         limits = np.column_stack([values - slack, np.nextafter(values + slack, np.inf)])
+        count_below = self._bisect_all if self.space.n <= _SHORT_ROW else self._search_each
+        found = count_below(row, limits)
+        restored = np.empty_like(found)
+        restored[order] = found
+        parts = np.split(restored, np.cumsum([len(pairs.row) for pairs in wanted])[:-1])
+        return [Ranks(part[:, 0] + 1, part[:, 1]) for part in parts]
+
+    def _search_each(self, row: Array, limits: Array) -> Array:
+        """Row by row, sorting only the distances up to its farthest limit."""
         starts = np.searchsorted(row, np.arange(len(self.rows) + 1))
         found = np.empty(limits.shape, np.intp)
         lines = self._up_to(np.maximum.reduceat(limits[:, 1], starts[:-1]))
         for line, start, stop in zip(lines, starts[:-1].tolist(), starts[1:].tolist(), strict=True):
             line.sort()
             found[start:stop] = line.searchsorted(limits[start:stop])
-        restored = np.empty_like(found)
-        restored[order] = found
-        parts = np.split(restored, np.cumsum([len(pairs.row) for pairs in wanted])[:-1])
-        return [Ranks(part[:, 0] + 1, part[:, 1]) for part in parts]
+        return found
+
+    def _bisect_all(self, row: Array, limits: Array) -> Array:
+        """All rows at once: on short rows, a loop over them costs more than a full sort."""
+        self.squared.sort(axis=1)
+        cells, span = self.squared.ravel(), self.space.n
+        first = (row * span)[:, None]
+        place = np.repeat(first, 2, axis=1)
+        while half := span // 2:
+            place += half * (cells[half - 1 :].take(place) < limits)
+            span -= half
+        return np.asarray(place - first)  # a row's last cell, itself, is never below a limit
 
     def _up_to(self, limits: Array) -> Iterator[Array]:
         """For each row, its distances below its limit, and perhaps others, in any order."""

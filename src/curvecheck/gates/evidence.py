@@ -69,7 +69,7 @@ def adjust(families: Sequence[Tests], budget: float) -> tuple[pd.DataFrame, pd.D
             if adjusted[place] <= budget:
                 finding = tests.describe(place, budget * share)
                 findings.append((tests.check, tests.group, finding, adjusted[place]))
-    counts = {"tests": sizes, "failed": failed, "pvalue": least}
+    counts: dict[str, dict[str, Any]] = {"tests": sizes, "failed": failed, "pvalue": least}
     checks = pd.DataFrame(
         {name: np.array([*by_check.values()]) for name, by_check in counts.items()},
         pd.Index(list(sizes), name="check"),

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_SHUFFLED_ROWS = 6000
+_FIRST_LOOK, _UNREMARKABLE = 199, 0.2
 
 
 @result_class
@@ -96,8 +97,8 @@ def covariance_test(
 
     Its χ² p-value (``method="parametric"``) holds only for normal data: heavy tails alone make it
     reject. ``"permutation"`` shuffles the rows' deviations from their group means instead.
-    ``"auto"`` is the permutation test; when no shuffle is as extreme as the data, it reports
-    the χ² p-value if that is smaller still.
+    ``"auto"`` is the permutation test, stopped after 199 shuffles if p is then above 0.2. When
+    no shuffle is as extreme as the data, it reports the χ² p-value if that is smaller still.
 
     References
     ----------
@@ -127,8 +128,13 @@ def covariance_test(
     pvalue = pvalue_chi2 = float(special.chdtrc(df, statistic))
     described = "Box's M, χ² approximation"
     if method != "parametric":
-        null, how = _shuffled(samples, space, n_resamples, np.random.default_rng(rng))
-        pvalue, described = float(resampled_pvalue(null, statistic)), f"Box's M, by {how}"
+        stream = np.random.default_rng(rng)
+        hasty = [_FIRST_LOOK] if method == "auto" and n_resamples > 2 * _FIRST_LOOK else []
+        for count in (*hasty, n_resamples):
+            null, how = _shuffled(samples, space, count, stream)
+            pvalue, described = float(resampled_pvalue(null, statistic)), f"Box's M, by {how}"
+            if pvalue > max(_UNREMARKABLE, 2 * alpha):
+                break
         if method == "auto" and null[-1] < statistic and pvalue_chi2 < pvalue <= alpha / 10:
             pvalue = pvalue_chi2
             described += "; none was as extreme, so the χ² p-value is shown"

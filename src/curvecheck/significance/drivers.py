@@ -14,7 +14,6 @@ from curvecheck.significance.statistics import (
     difference,
     precisions,
     ratio,
-    wald,
     weighted_gaps,
 )
 from curvecheck.significance.tube import f_tail
@@ -75,7 +74,7 @@ def _widest_pairs(samples: Samples, columns: Univariate) -> tuple[Array, Array, 
 
 def _added_by_each(test: Multivariate) -> tuple[Array, Array]:
     """The share of T² lost without each column, and Rao's test that it adds nothing."""
-    total = float(wald(test.means, test.variances))
+    total = test.t_squared
     # Leaving a column out is the same as letting each group shift freely along it.
     shifts = test.space.whiten
     if test.k <= 2:
@@ -91,7 +90,6 @@ def _added_by_each(test: Multivariate) -> tuple[Array, Array]:
         curvature[:, diagonal, diagonal] += (pulled * shifts[:, None]).sum(axis=2)
         lost = np.einsum("jk,jkl,jl->j", slopes, np.linalg.pinv(curvature, hermitian=True), slopes)
     lost = np.where(test.space.redundant, 0, np.minimum(lost, total))
-    d, contrasts = test.space.rank, max(1, test.k - 1)
-    df = max(d, test.df * (d + 1) / (test.q + 1))
+    d, contrasts, df = test.space.rank, max(1, test.k - 1), test.contrast_df
     f = (df - d + 1) / contrasts * lost / (df + (total - lost) / contrasts)
     return lost / (total or 1), f_tail(f, contrasts, df - d + 1)

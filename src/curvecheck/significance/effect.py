@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -12,7 +13,9 @@ from curvecheck.significance.routes import Outcome
 from curvecheck.significance.samples import Samples
 from curvecheck.significance.settings import Settings
 from curvecheck.significance.space import Space
-from curvecheck.significance.statistics import Univariate, wald
+from curvecheck.significance.statistics import Univariate
+
+_FIRST_TRIALS, _ZOOM = np.append(0, np.geomspace(1e-4, 1e4, 32)), np.linspace(0, 1, 33)
 
 
 @dataclass(frozen=True)
@@ -32,40 +35,57 @@ class Effect:
         return self.size
 
 
-def effect_size(samples: Samples, outcome: Outcome, settings: Settings) -> Effect:
-    if outcome.multivariate is not None:
-        return _mahalanobis(outcome.multivariate, settings.alpha)
-    return _diagonal(samples, outcome.space, samples.by_column(settings.equal_cov), settings.alpha)
+class _Noncentrality(NamedTuple):
+    """``below`` gives P(statistic ≤ observed), which falls as the noncentrality grows."""
+
+    estimate: float
+    below: Callable[[Array], Array] | None = None
 
 
-def _per_noncentrality(sizes: Array) -> float:
-    """Squared distance for each unit of the test's noncentrality."""
+def effect_size(samples: Samples, outcome: Outcome, settings: Settings) -> float:
+    return float(_as_distance(_noncentrality(samples, outcome, settings).estimate, samples.sizes))
+
+
+def effect_with_interval(samples: Samples, outcome: Outcome, settings: Settings) -> Effect:
+    estimate, below = _noncentrality(samples, outcome, settings)
+    lower, upper = (0, estimate) if below is None else _inverted(below, estimate, settings.alpha)
+    # The estimate is biased upwards in small samples; the interval is widened to hold it.
+    points = np.array([estimate, min(lower, estimate), max(upper, estimate)])
+    size, lower, upper = _as_distance(points, samples.sizes).tolist()
+    kind = "columns taken as uncorrelated" if outcome.multivariate is None else "Mahalanobis"
+    return Effect(size, lower, upper, kind)
+
+
+def _as_distance(noncentrality: Array | float, sizes: Array) -> Array:
     n = sizes.sum(dtype=float)
-    return float(1 / n if len(sizes) == 1 else 2 * n / (n * n - (sizes.astype(float) ** 2).sum()))
+    per_unit = 1 / n if len(sizes) == 1 else 2 * n / (n * n - (sizes.astype(float) ** 2).sum())
+    return np.asarray(np.sqrt(noncentrality * per_unit))
 
 
-def _mahalanobis(test: Multivariate, alpha: float) -> Effect:
-    """The interval inverts the noncentral F distribution, in Patnaik's (1949) approximation."""
-    statistic, d, q = float(wald(test.means, test.variances)), test.space.rank, test.q
-    df = max(d, test.df * (d + 1) / (q + 1))
-    scaled = statistic * (df - d + 1) / df
+def _noncentrality(samples: Samples, outcome: Outcome, settings: Settings) -> _Noncentrality:
+    if outcome.multivariate is not None:
+        return _of_t_squared(outcome.multivariate)
+    return _of_columns(samples, outcome.space, samples.by_column(settings.equal_cov))
+
+
+def _of_t_squared(test: Multivariate) -> _Noncentrality:
+    """By the noncentral F distribution, in Patnaik's (1949) approximation."""
+    statistic, d, q = test.t_squared, test.space.rank, test.q
 
     def below(noncentrality: Array) -> Array:
-        mean = q + noncentrality
+        mean, df = q + noncentrality, test.contrast_df
+        scaled = statistic * (df - d + 1) / df
         return np.asarray(special.fdtr(mean**2 / (mean + noncentrality), df - d + 1, scaled / mean))
 
-    return _effect(statistic, below, test.sizes, alpha, "Mahalanobis")
+    return _Noncentrality(statistic, below)
 
 
-def _diagonal(samples: Samples, space: Space, columns: Univariate, alpha: float) -> Effect:
-    """From the columns' F ratios, less what chance adds; the interval is a normal approximation."""
-    kind, contrasts = "columns taken as uncorrelated", max(1, len(samples.sizes) - 1)
-    if space.separating.any():
-        return Effect(np.inf, 0, np.inf, kind)
-    varying = samples.pooled_variances > 0
+def _of_columns(samples: Samples, space: Space, columns: Univariate) -> _Noncentrality:
+    """From the columns' F ratios, less what chance adds, by a normal approximation."""
+    varying, contrasts = samples.pooled_variances > 0, max(1, len(samples.sizes) - 1)
+    if space.separating.any() or not varying.any():
+        return _Noncentrality(np.inf if space.separating.any() else 0)
     df = np.maximum(columns.df()[varying], 3)
-    if not len(df):
-        return Effect(0, 0, 0, kind)
     excess = contrasts * (columns.size()[varying] ** 2 * (df - 2) / df - 1).sum()
     d, nu, energy = len(df), max(float(df.mean()), 5), space.correlation_energy
 
@@ -74,24 +94,17 @@ def _diagonal(samples: Samples, space: Space, columns: Univariate, alpha: float)
         variance = energy / d * (2 * (mean + noncentrality) * (nu - 2) + 2 * mean**2 / d) / (nu - 4)
         return np.asarray(special.ndtr((excess - noncentrality) / np.sqrt(variance)))
 
-    return _effect(max(excess, 0), below, samples.sizes, alpha, kind)
+    return _Noncentrality(max(excess, 0), below)
 
 
-def _effect(
-    estimate: float, below: Callable[[Array], Array], sizes: Array, alpha: float, kind: str
-) -> Effect:
-    """``below`` gives P(statistic ≤ observed), which falls as the noncentrality grows."""
+def _inverted(
+    below: Callable[[Array], Array], estimate: float, alpha: float
+) -> tuple[float, float]:
     levels = np.array([[1 - alpha / 2], [alpha / 2]])
-    trial = np.tile(np.append(0, (estimate + 10) * np.geomspace(1e-4, 1e4, 32)), (2, 1))
+    trial = np.tile((estimate + 10) * _FIRST_TRIALS, (2, 1))
     for _ in range(5):
         passed = (below(trial) > levels).sum(axis=1)
         ends = np.take_along_axis(trial, (passed[:, None] + [-1, 0]).clip(0, 32), axis=1)
-        trial = np.linspace(ends[:, 0], ends[:, 1], 33, axis=1)
+        trial = ends[:, :1] + np.diff(ends) * _ZOOM
     lower, upper = trial[:, 0]
-    if upper >= 0.999e4 * (estimate + 10):
-        upper = np.inf
-    # The estimate is biased upwards in small samples; the interval is widened to hold it.
-    size, lower, upper = np.sqrt(
-        np.array([estimate, min(lower, estimate), max(upper, estimate)]) * _per_noncentrality(sizes)
-    )
-    return Effect(float(size), float(lower), float(upper), kind)
+    return lower, upper if upper < 0.999e4 * (estimate + 10) else np.inf

@@ -11,7 +11,7 @@ from curvecheck.core.types import Name, NanPolicy, Seed, TableLike
 from curvecheck.curves.basis import on_even_grid
 from curvecheck.significance.cautions import find_cautions
 from curvecheck.significance.drivers import column_drivers
-from curvecheck.significance.effect import effect_size
+from curvecheck.significance.effect import effect_with_interval
 from curvecheck.significance.gather import gather
 from curvecheck.significance.pairs import compare_pairs
 from curvecheck.significance.result import MeanTestResult
@@ -141,7 +141,7 @@ def _report(samples: Samples, left_out: dict[str, Any], settings: Settings) -> M
         critical_value=band.critical,
         band_method=band.method,
         mean_curves=xr.DataArray(on_even_grid(samples.means, len(t)), {"group": labels, "t": t}),
-        effect=effect_size(samples, outcome, settings),
+        effect=effect_with_interval(samples, outcome, settings),
         drivers=column_drivers(samples, outcome, settings),
         pairs=compare_pairs(samples, settings) if len(labels) > 2 else None,
         cautions=find_cautions(samples, outcome, settings),

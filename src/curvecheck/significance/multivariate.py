@@ -1,6 +1,7 @@
 """T², Pillai's trace and their Welch-type forms, by formula or by resampling."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -49,7 +50,17 @@ class Multivariate:
         welch = "Krishnamoorthy-Yu T²" if self.k == 2 else "Welch-type MANOVA"
         return f"{welch} for unequal covariances"
 
+    @cached_property
+    def t_squared(self) -> float:
+        is_pillai = self.settings.equal_cov and self.k > 2
+        return float(wald(self.means, self.variances)) if is_pillai else self.statistic
+
     @property
+    def contrast_df(self) -> float:
+        """``df`` for a single contrast between the groups."""
+        return max(self.space.rank, self.df * (self.space.rank + 1) / (self.q + 1))
+
+    @cached_property
     def df(self) -> float:
         """The degrees of freedom of the covariance that a T² on q dimensions would have."""
         if self.settings.equal_cov:

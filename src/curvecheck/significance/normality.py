@@ -126,7 +126,7 @@ def normality_test(
         moments = mardia_moments(rows)
         tests += [
             (name, label, *found)
-            for name, found in zip(_TESTS, normality_pvalues(values, rows, moments), strict=True)
+            for name, found in zip(_TESTS, normality_pvalues(rows, moments), strict=True)
         ]
         classical[label], distances[label] = (
             classical_mardia(*moments, n, d),

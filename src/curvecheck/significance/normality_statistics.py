@@ -9,7 +9,6 @@ from curvecheck.core.algebra import squared_norms, varying_axes
 from curvecheck.core.blocks import map_blocks, row_blocks
 from curvecheck.core.types import Array
 from curvecheck.summaries.moments import Moments, safe_unit
-from curvecheck.tables.keys import canonical_order
 
 _MOST_PAIRED_ROWS = 4000
 _MOST_SIMULATED_ROWS = 200
@@ -68,14 +67,14 @@ def _smoothing(n: int, d: int) -> float:
     return float((n * (2 * d + 1) / 4) ** (2 / (d + 4)) / 2)
 
 
-def normality_pvalues(
-    values: Array, rows: Array, moments: tuple[float, float]
-) -> list[tuple[float, float]]:
+def normality_pvalues(rows: Array, moments: tuple[float, float]) -> list[tuple[float, float]]:
     """The statistic and p-value of skewness, kurtosis (two-sided) and Henze-Zirkler."""
     n, d = rows.shape
     sample = rows
     if n > _MOST_PAIRED_ROWS:
-        sample = whitened(values[canonical_order(values)[:_MOST_PAIRED_ROWS]])
+        # Random places in an order that ignores how the rows came, and the columns' units.
+        places = np.random.default_rng(0).choice(n, _MOST_PAIRED_ROWS, replace=False)
+        sample = whitened(rows[np.argsort(squared_norms(rows))[places]])
     observed = np.array([*moments, henze_zirkler(sample)])
     if n <= _MOST_SIMULATED_ROWS or n < 8 * d:
         upper, lower = _simulated_tails(observed, n, d)

@@ -27,9 +27,7 @@ def compare_pairs(samples: Samples, settings: Settings) -> pd.DataFrame:
             short = pair.residual_df < len(pair.columns) and settings.method != "permutation"
             outcome = run_test(pair, replace(settings, method="auto") if short else settings, False)
             evidence, effect = outcome.evidence, effect_size(pair, outcome, settings)
-            rows.append(
-                (*couple, evidence.statistic, evidence.pvalue, effect.size, evidence.method)
-            )
+            rows.append((*couple, evidence.statistic, evidence.pvalue, effect, evidence.method))
     pairs = pd.DataFrame(
         rows, columns=["first", "second", "statistic", "pvalue", "effect", "method"]
     )

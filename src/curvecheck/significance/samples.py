@@ -80,7 +80,7 @@ class Samples:
             squares / self._standardisation[1] ** 2 / np.maximum(self.sizes - 1, 1)[:, None]
         )
 
-    @property
+    @cached_property
     def pooled_variances(self) -> Array:
         return np.asarray((self.sizes - 1) @ self.variances / self.residual_df)
 

@@ -131,9 +131,12 @@ def _from_columnar(data: Any) -> pd.DataFrame | None:
         frame = frame.collect()
     if not isinstance(frame, nw.DataFrame):
         return None
-    columns = {}
+    columns: dict[str, Any] = {}
     for name, dtype in frame.schema.items():
-        is_category = dtype in (nw.Categorical, nw.Enum)
-        column = frame[name]
-        columns[name] = pd.Categorical(column.to_list()) if is_category else column.to_numpy()
+        if isinstance(dtype, nw.Enum | nw.Categorical):
+            declared = frame[name].cat.get_categories().to_list() if dtype == nw.Enum else None
+            columns[name] = pd.Categorical(frame[name].to_list(), declared)
+        else:  # pandas would copy text into a string type of its own
+            cells = frame[name].to_numpy()
+            columns[name] = pd.Series(cells, dtype=object) if cells.dtype.kind in "OU" else cells
     return pd.DataFrame(columns, copy=False)

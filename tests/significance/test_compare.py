@@ -231,3 +231,15 @@ def test_plots_show_regions_and_columns_as_text(notes, iris, figure_text):
     assert len(ax.patches) == len(result.regions)
     assert {"$5 to $10", "−2.067", "counterfeit − genuine"} <= set(figure_text(ax).splitlines())
     assert "groups differ here" in figure_text(cc.compare(iris, by="Species").plot())
+
+
+def test_a_tiny_skewed_group_does_not_pass_for_a_difference():
+    rng = np.random.default_rng(31)
+
+    def rejects(shift):
+        few, many = (rng.lognormal(size=(n, 30)) - np.exp(0.5) for n in (5, 15))
+        return cc.compare(2 * few + shift, many, n_resamples=199).pvalue <= 0.05
+
+    # Rotations alone reject about half of these true nulls.
+    assert np.mean([rejects(0) for _ in range(60)]) < 0.15
+    assert np.mean([rejects(5) for _ in range(10)]) > 0.85

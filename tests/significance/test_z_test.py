@@ -92,3 +92,16 @@ def test_printout_and_plot(figure_text):
     assert "No evidence" in str(cc.z_test([0, 1, 0], 0, sigma=1))
     assert "band excludes zero" in figure_text(cc.z_test([0, 9, 0], 0, sigma=1).plot())
     assert "at this t" in figure_text(cc.z_test([0, 9, 0], 0, sigma=1, t=1).plot())
+
+
+@pytest.mark.parametrize("alpha", [0.2, 0.05, 0.01])
+def test_the_level_holds_when_two_columns_dwarf_the_rest(alpha):
+    sigma = np.array([1e-2, 1, 1e-3, 0.1, 1e-2, 1e-3, 1, 0.05, 1e-2, 1e3, 1e-3, 30, 0.1])
+    result = cc.z_test(sigma, 0, sigma=sigma, alpha=alpha)
+    terms = cc.andrews_curves(np.diag(sigma), t=trace_path(np.diag(sigma)).t).values
+    noise = np.random.default_rng(0).normal(size=(20_000, len(sigma)))
+    largest = np.abs(noise @ (terms / np.linalg.norm(terms, axis=0))).max(axis=1)
+    assert "retraced" in result.method
+    assert np.mean(largest > result.critical_value) == pytest.approx(alpha, rel=0.25)
+    by_size = result.curves.sortby(abs(result.curves["statistic"]))
+    assert (np.diff(by_size["pvalue_adjusted"]) <= 1e-15).all()

@@ -48,8 +48,8 @@ def find_cautions(samples: Samples, outcome: Outcome, settings: Settings) -> tup
         )
     if "rotation" in evidence.method and outcome.skewed:
         found.append(
-            "The data are skewed, and the smallest group has too few rows to allow for that, so "
-            "the p-value may be too small. Take logarithms first if they suit the data."
+            "The data are skewed, and the smallest group has too few rows to allow for that in "
+            "full, so the p-value may be too small. Take logarithms first if they suit the data."
         )
     if settings.equal_cov:
         found.append(_unequal_covariances(samples, space) or "")

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from curvecheck.core.algebra import as_divisor
 from curvecheck.core.blocks import row_blocks
@@ -25,10 +26,14 @@ from curvecheck.significance.laws import ResampledLaw, extremes
 from curvecheck.significance.samples import Samples
 from curvecheck.significance.scan import band_curves, statistic_curves
 from curvecheck.significance.settings import Band, Evidence, Settings
-from curvecheck.significance.statistics import difference
+from curvecheck.significance.skewness import SKEW_LEVEL
+from curvecheck.significance.statistics import difference, ratio
 
 # Fewer rows have under 128 sign patterns. Rotations give finer p-values, but assume normal rows.
 _LEAST_ROWS_TO_FLIP = 8
+# So few rows seldom prove their skew, and the guard against it costs little power.
+_SUSPECTED_SKEW = 0.25
+_LEAST_SHARE_OF_OTHERS = 0.02
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,13 @@ class _Design:
     observed: Array
     df_ratio: float
     leaves_own_row_out: bool = False
+    needs_guard: bool = False
 
 
-def few_rows_test(samples: Samples, settings: Settings, with_band: bool, skewed: bool) -> Evidence:
+def few_rows_test(samples: Samples, settings: Settings, with_band: bool, skew: float) -> Evidence:
+    """``skew`` is the p-value for the columns' skew."""
     shuffles = settings.equal_cov and len(samples.sizes) > 1
-    design = _shuffled(samples, settings) if shuffles else _flipped(samples, settings, skewed)
+    design = _shuffled(samples, settings) if shuffles else _flipped(samples, settings, skew)
     m = len(design.rows)
     scaled = _scaled(design).reshape(m, -1)
     gram = m * scaled @ scaled.T
@@ -86,13 +93,12 @@ def few_rows_test(samples: Samples, settings: Settings, with_band: bool, skewed:
         law = ResampledLaw.of([part for parts in peaks for part in parts])
         residual = totals * np.maximum(1 - explained(observed)[0], 0)
         band = _band(samples, settings, design, t, size(explained(observed)[0]), residual, law)
-    return Evidence(
-        statistic=statistic,
-        pvalue=float(resampled_pvalue(np.sort(np.concatenate(null)), statistic)),
-        method=f"sum of squared standardised differences, by {design.draws.describe(design.name)}",
-        n_resamples=design.draws.count,
-        band=band,
-    )
+    pvalue = float(resampled_pvalue(np.sort(np.concatenate(null)), statistic))
+    method = f"sum of squared standardised differences, by {design.draws.describe(design.name)}"
+    if design.needs_guard:
+        pvalue = max(pvalue, _agreement_pvalue(design.rows))
+        method += " and a t-test of products of rows, which allows for skew"
+    return Evidence(statistic, pvalue, method, n_resamples=design.draws.count, band=band)
 
 
 def _shuffled(samples: Samples, settings: Settings) -> _Design:
@@ -107,7 +113,7 @@ def _shuffled(samples: Samples, settings: Settings) -> _Design:
     )
 
 
-def _flipped(samples: Samples, settings: Settings, skewed: bool) -> _Design:
+def _flipped(samples: Samples, settings: Settings, skew: float) -> _Design:
     """Scheffé's (1943) rows: as many as the smallest group has, with the mean difference as
     their mean, and independent whatever the groups' covariances."""
     sizes, m = samples.sizes, int(samples.sizes.min())
@@ -122,8 +128,7 @@ def _flipped(samples: Samples, settings: Settings, skewed: bool) -> _Design:
         rows = difference(rows)[:, None]
     else:
         rows = (rows - (sizes @ rows)[:, None] / sizes.sum()) * np.sqrt(sizes)[:, None]
-    flips = m >= _LEAST_ROWS_TO_FLIP or (skewed and 2.0 ** (m - 1) * settings.alpha >= 1)
-    count = settings.n_resamples
+    flips, count = m >= _LEAST_ROWS_TO_FLIP, settings.n_resamples
     return _Design(
         name="permutation of signs" if flips else "random rotation",
         rows=rows,
@@ -131,7 +136,8 @@ def _flipped(samples: Samples, settings: Settings, skewed: bool) -> _Design:
         weights=lambda signs: signs[:, None] / np.sqrt(m),
         observed=np.ones(m),
         df_ratio=m - 1,
-        leaves_own_row_out=flips and skewed,
+        leaves_own_row_out=flips and skew < SKEW_LEVEL,
+        needs_guard=not flips and m > 2 and skew < _SUSPECTED_SKEW,
     )
 
 
@@ -146,6 +152,21 @@ def _scaled(design: _Design) -> Array:
     total = np.where(total > 1e-24, total, 1)
     divisor = np.maximum(total - own, 1e-3 * total) if design.leaves_own_row_out else total
     return np.asarray(design.rows * np.sqrt(total) / divisor)
+
+
+def _agreement_pvalue(rows: Array) -> float:
+    """Whether the rows point the same way, by a t-test of their products in pairs.
+
+    Under the null those are uncorrelated with mean zero, however skewed the rows (Li 2023). Each
+    pair is scaled by the other rows, so that the scaling adds no bias.
+    """
+    first, second = np.triu_indices(len(rows), 1)
+    own = (rows**2).sum(axis=1)
+    total = np.where(own.sum(axis=0) > 1e-24, own.sum(axis=0), 1)
+    others = np.maximum(total - own[first] - own[second], _LEAST_SHARE_OF_OTHERS * total)
+    products = ((rows[first] * rows[second]).sum(axis=1) / others).sum(axis=1)
+    t = ratio(products.mean(), products.std(ddof=1) / np.sqrt(len(products)))
+    return float(special.stdtr(len(products) - 1, -t))
 
 
 def _band(

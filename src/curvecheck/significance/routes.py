@@ -10,7 +10,7 @@ from curvecheck.significance.few_rows import few_rows_test
 from curvecheck.significance.multivariate import Multivariate
 from curvecheck.significance.samples import MOST_RESAMPLED_ROWS, Samples
 from curvecheck.significance.settings import Evidence, Settings
-from curvecheck.significance.skewness import skew_matters
+from curvecheck.significance.skewness import SKEW_LEVEL, skew_pvalue
 from curvecheck.significance.space import Space, find_space
 
 _DECISIVE_SEPARATION = 1e-3
@@ -31,10 +31,11 @@ class Outcome:
 
 def run_test(samples: Samples, settings: Settings, with_band: bool = True) -> Outcome:
     space = find_space(samples)
-    separated, skewed = space.separating.any(), skew_matters(samples, space)
+    separated, skew = space.separating.any(), skew_pvalue(samples, space)
+    skewed = skew < SKEW_LEVEL
 
     def by_few_rows(reason: str, multivariate: Multivariate | None = None) -> Outcome:
-        evidence = few_rows_test(samples, settings, with_band, skewed)
+        evidence = few_rows_test(samples, settings, with_band, skew)
         return Outcome(evidence, space, skewed, multivariate, reason)
 
     if not space.rank and not separated:
@@ -86,7 +87,7 @@ def _separation(
     """T² is infinite, and the permutation p-value can be written down."""
     band = None
     if with_band and too_few:
-        band = few_rows_test(samples, settings, with_band, skewed=False).band
+        band = few_rows_test(samples, settings, with_band, skew=1).band
     elif with_band:
         band = MeanCurves(samples, settings).tube_band()
     method = "exact permutation bound for a perfect split"

@@ -11,24 +11,23 @@ _HARMFUL_SKEW = 0.02
 
 
 # Lenient, because the samples that mislead T² most are those that hide their skew.
-_SKEW_LEVEL = 0.05
+SKEW_LEVEL = 0.05
 
 
-def skew_matters(samples: Samples, space: Space) -> bool:
-    """Whether columns are skewed beyond chance, and by enough to matter at these sizes."""
+def skew_pvalue(samples: Samples, space: Space) -> float:
+    """For the columns' skew being chance; 1 if it is too slight to matter at these sizes."""
     varying = samples.pooled_variances > 0
     d, judged = int(varying.sum()), samples.sizes > 3
     if not d or not judged.any():
-        return False
+        return 1.0
     n = samples.sizes[judged, None].astype(float)
     squared = np.array([g.shape.skewness for g in samples.groups.values()])[judged][:, varying] ** 2
     if (squared / n).sum(axis=1).max() / np.sqrt(d) < _HARMFUL_SKEW:
-        return False
+        return 1.0
     z_squared = squared * (n + 1) * (n + 3) / (6 * (n - 2))
     # Correlated columns repeat one another, and skewness has heavier tails than a normal.
     repeats = (
         np.sqrt(space.correlation_energy / d)
         * (1 + 18 * (n - 7).clip(0) / (n + 5) / (n + 7)).mean()
     )
-    overall = special.chdtrc(z_squared.size / repeats, z_squared.sum() / repeats)
-    return bool(overall < _SKEW_LEVEL)
+    return float(special.chdtrc(z_squared.size / repeats, z_squared.sum() / repeats))

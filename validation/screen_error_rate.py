@@ -21,31 +21,26 @@ def split_trial(rng, table, groups):
     flagged = screen.find_outliers(batch, control="row").rows["outlier"].mean().item()
     any_flag = (screen.find_outliers(batch).flagged["kind"] != "rule").any()
 
-    larger = table.iloc[order[third:]].copy()
-    column = rng.choice(
-        [name for name in table.select_dtypes("number") if table[name].nunique() > 20]
-    )
-    larger[column] = larger[column].astype(float)
-    larger.loc[larger.index[0], column] = table[column].mean() + 50 * table[column].std()
-    caught = cc.Screen.fit(table.iloc[order[:third]]).find_outliers(larger).rows["outlier"].item(0)
+    smaller, caught = cc.Screen.fit(table.iloc[order[:third]]), []
+    measured = [name for name in table.select_dtypes("number") if table[name].nunique() > 20]
+    for columns in (measured, [rng.choice(measured)]):
+        larger = table.iloc[order[third:]].astype(dict.fromkeys(columns, float))
+        larger.loc[larger.index[0], columns] = table[columns].mean() + 50 * table[columns].std()
+        caught.append(smaller.find_outliers(larger).rows["outlier"].item(0))
 
     within = []
     if groups is not None:
-        screen = (
-            cc.Screen.fit(reference, by=groups.iloc[order[:half]])
-            if groups.iloc[order[:half]].value_counts().min() >= 20
-            else None
-        )
-        if screen is None:
+        if groups.iloc[order[:half]].value_counts().min() < 20:
             return split_trial(rng, table, groups)
+        screen = cc.Screen.fit(reference, by=groups.iloc[order[:half]])
         rows = screen.find_outliers(batch, by=groups.iloc[order[half:]], control="row").rows
         within = rows["outlier"].groupby("group").mean().values
-    return [flagged, any_flag, caught, *within]
+    return [flagged, any_flag, *caught, *within]
 
 
 def screen_level(args):
     for name, table, groups in sound_tables(args.data):
-        flagged, any_flag, caught, *within = simulate(
+        flagged, any_flag, row, cell, *within = simulate(
             split_trial, args.runs, args.seed, table, groups
         ).T
         yield {
@@ -53,7 +48,8 @@ def screen_level(args):
             '`control="row"` flags (%)': rate(flagged),
             "Within each group (%)": "; ".join(map(rate, within)),
             "Sound batches with a flag other than a rule, default (%)": rate(any_flag),
-            "Lone 50-sd cell caught (%)": rate(caught),
+            "Lone 50-sd row caught (%)": rate(row),
+            "Lone 50-sd cell caught (%)": rate(cell),
         }
 
 

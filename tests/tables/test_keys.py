@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from curvecheck.tables.keys import canonical_order
+from curvecheck.tables.keys import canonical_order, evenly_spaced
 
 
 @pytest.mark.parametrize("d", [1, 2, 5])
@@ -18,3 +20,13 @@ def test_order_ignores_row_order_column_order_and_units(rng, d, decimals):
 def test_order_is_unrelated_to_the_values(rng):
     values = rng.normal(size=(5000, 1))
     assert abs(np.corrcoef(values[canonical_order(values), 0], np.arange(5000))[0, 1]) < 0.05
+
+
+@given(
+    st.lists(st.sampled_from([-np.inf, -1.5, -0.0, 0.0, 1, 2]) | st.floats(-9, 9), min_size=1),
+    st.data(),
+)
+def test_an_even_sample_takes_the_rows_at_even_ranks(keys, draw):
+    keys, size = np.array(keys, float), draw.draw(st.integers(1, len(keys)))
+    ranks = ((np.arange(size) + 0.5) * (len(keys) / size)).astype(int)
+    assert evenly_spaced(keys, size).tolist() == np.argsort(keys, kind="stable")[ranks].tolist()

@@ -10,7 +10,7 @@ from curvecheck.core.words import count, percent, quote
 from curvecheck.gates.evidence import WORST_ROWS, Finding, Tests
 from curvecheck.gates.shares import Share, share_tests
 from curvecheck.outliers.batch import ScoredBatch
-from curvecheck.outliers.reasons import Reason, explain
+from curvecheck.outliers.reasons import Reasons, explain
 from curvecheck.outliers.reference import ReferenceGroup
 
 _RATES = (0.05, 0.01, 0.002)
@@ -75,12 +75,12 @@ class RowChecks:
         def describe(place: int, level: float) -> Finding:
             finding = tests.describe(place, level)
             labels, worst = self._worst(rows)
-            message = f"{finding.message}. Worst is row {quote(labels[0])}: {worst.reason}"
-            return finding._replace(column=worst.column, message=message, rows=labels)
+            message = f"{finding.message}. Worst is row {quote(labels[0])}: {worst.reason[0]}"
+            return finding._replace(column=worst.column[0], message=message, rows=labels)
 
         return Tests(tests.check, tests.group, tests.pvalues, describe)
 
-    def _worst(self, rows: Array) -> tuple[list[Any], Reason]:
+    def _worst(self, rows: Array) -> tuple[list[Any], Reasons]:
         worst = rows[np.argsort(-self.batch.scored.score[rows], kind="stable")[:WORST_ROWS]]
         labels = self.batch.described.labels[worst].tolist()
-        return labels, explain(self.reference.model, self.batch.fetch(worst[:1]))[0]
+        return labels, explain(self.reference.model, self.batch.fetch(worst[:1]))

@@ -172,19 +172,11 @@ class _Search:
         # Described by its middle row: each column at the subgroup's median.
         middle = self.table.take(members[:1])
         middle.values[0] = pd.DataFrame(self.table.values[members]).median()
-        (why,) = explain(
-            replace(main, plan=replace(main.plan, sparse=(), levels=(), relations=())), middle
-        )
-        label = None if group == UNGROUPED else group
-        self.subgroups.append(
-            Subgroup(
-                self.table.labels[members],
-                len(members),
-                label,
-                why.column,
-                f"typically {why.reason}",
-            )
-        )
+        measured_only = replace(main.plan, sparse=(), levels=(), relations=())
+        why = explain(replace(main, plan=measured_only), middle)
+        labels, label = self.table.labels[members], None if group == UNGROUPED else group
+        description = f"typically {why.reason[0]}"
+        self.subgroups.append(Subgroup(labels, len(members), label, why.column[0], description))
 
 
 def _pvalues(tail: Tail, overlap: float, score: Array) -> Array:

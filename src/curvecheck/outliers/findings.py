@@ -11,7 +11,7 @@ from curvecheck.core.types import Array
 from curvecheck.core.words import join, names, quote
 from curvecheck.outliers.model import Model
 from curvecheck.outliers.picture import Picture
-from curvecheck.outliers.reasons import Reason, explain
+from curvecheck.outliers.reasons import Reasons, explain
 from curvecheck.outliers.result import OutlierResult, Subgroup
 from curvecheck.outliers.scored import NO_POPULATION, Population, Scored, decide
 from curvecheck.summaries.samples import UNGROUPED
@@ -93,47 +93,36 @@ def _highest(scored: Scored, outlier: Array) -> Array:
 def _reason_table(
     cells: Table, positions: Array, scored: Scored, populations: Sequence[Population]
 ) -> pd.DataFrame:
-    owners, reasons = scored.owner[positions], np.empty(len(positions), object)
-    extrapolated = np.zeros(len(positions), bool)
+    owners, reasons = scored.owner[positions], Reasons.blank(len(positions))
+    edges = np.full(len(positions), np.inf)
     for owner in np.unique(owners):
         rows = np.flatnonzero(owners == owner)
         if owner == NO_POPULATION:
-            found = _unseen_groups(cells.take(rows), populations)
+            reasons.fill(rows, _unseen_groups(cells.take(rows), populations))
         else:
-            found = explain(populations[owner].model, cells.take(rows))
-            edge = populations[owner].extrapolates_above or np.inf
-            own = positions[rows]
-            extrapolated[rows] = (scored.score[own] > edge) & ~scored.broken[own]
-        reasons[rows] = np.fromiter(found, object, len(found))
-    kind, column, observed, expected, reason = (
-        zip(*reasons, strict=True) if len(reasons) else [()] * 5
-    )
+            reasons.fill(rows, explain(populations[owner].model, cells.take(rows)))
+            edges[rows] = populations[owner].extrapolates_above or np.inf
     table: dict[str, Any] = {
-        "kind": kind,
+        "kind": reasons.kind,
         "pvalue": scored.pvalue[positions],
-        "column": np.array(column, object),
+        "column": reasons.column,
+        # As lists, so that they get a float dtype unless a level is among them.
+        "observed": reasons.observed.tolist(),
+        "expected": reasons.expected.tolist(),
+        "reason": reasons.reason,
+        "position": positions,
     }
-    table |= {"observed": observed, "expected": expected, "reason": reason, "position": positions}
     if cells.groups is not None:
         table["group"] = np.asarray(cells.groups)
     if populations[0].extrapolates_above is not None:
-        table["extrapolated"] = extrapolated
+        table["extrapolated"] = (scored.score[positions] > edges) & ~scored.broken[positions]
     return pd.DataFrame(table, cells.labels.rename(cells.labels.name or "row"))
 
 
-def _unseen_groups(cells: Table, populations: Sequence[Population]) -> list[Reason]:
-    assert cells.groups is not None
-    known = names(population.group for population in populations)
-    return [
-        Reason(
-            "rule",
-            cells.layout.by,
-            group,
-            None,
-            f"unseen group {quote(group)}; the reference has {known}",
-        )
-        for group in cells.groups
-    ]
+def _unseen_groups(cells: Table, populations: Sequence[Population]) -> Reasons:
+    groups, known = np.asarray(cells.groups, object), names(p.group for p in populations)
+    texts = [f"unseen group {quote(group)}; the reference has {known}" for group in groups]
+    return Reasons("rule", cells.layout.by, groups, None, texts)
 
 
 def describe_models(models: Sequence[Model]) -> str:

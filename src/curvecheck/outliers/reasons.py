@@ -1,127 +1,103 @@
 """Why a row stands out: the columns to blame, observed and expected in their own units."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
 
 from curvecheck.core.blocks import progress, row_blocks
-from curvecheck.core.types import Array, Name
+from curvecheck.core.types import Array
 from curvecheck.core.words import column_label, count, join, number, numbers, quote
+from curvecheck.outliers.blame import find_blame
 from curvecheck.outliers.levels import UNSEEN, Levels
 from curvecheck.outliers.model import Model
+from curvecheck.outliers.relations import Relation
+from curvecheck.outliers.sparse import Sparse
 from curvecheck.tables.table import Table
 
-_MOST_BLAMED = 3
-_ORDINARY = 0.01
-_ORDINARY_ALONE = 2.5
-# A rival column is as much to blame when the data favour the first by less than about 7 to 1.
-_EQUAL_GAP, _EQUAL_SHARE = 4.0, 0.02
 
+class Reasons(NamedTuple):
+    """Each field has an entry for each row or, as input to ``fill``, one for them all."""
 
-class Reason(NamedTuple):
-    kind: str
-    column: Name | None
+    kind: Any
+    column: Any
     observed: Any
     expected: Any
-    reason: str
+    reason: Any
+
+    @classmethod
+    def blank(cls, n: int) -> "Reasons":
+        return cls(*np.empty((len(cls._fields), n), object))
+
+    def fill(self, rows: Array, found: "Reasons") -> None:
+        for whole, part in zip(self, found, strict=True):
+            whole[rows] = part
 
 
-def explain(model: Model, table: Table) -> list[Reason]:
+def explain(model: Model, table: Table) -> Reasons:
     """One reason for each row: an infinite cell, else a broken rule, else its highest score."""
+    plan, reasons = model.plan, Reasons.blank(len(table))
+    explainers: list[Callable[[Table], Reasons]] = [
+        partial(_by_distance, model),
+        *(partial(_by_sparse, sparse) for sparse in plan.sparse),
+        *(partial(_by_level, levels) for levels in plan.levels),
+        *(partial(_by_relation, relation) for relation in plan.relations),
+        _infinite,
+    ]
     blocks = row_blocks(len(table), len(table.columns) + 4, 2**17)
-    shown = progress(blocks, "Explaining", len(blocks))
-    return [reason for rows in shown for reason in _explain_block(model, table.take(rows))]
+    for block in progress(blocks, "Explaining", len(blocks)):
+        causes = _causes(model, table.take(block))
+        for cause in np.unique(causes):
+            rows = block.start + np.flatnonzero(causes == cause)
+            reasons.fill(rows, explainers[cause](table.take(rows)))
+    return reasons
 
 
-def _explain_block(model: Model, table: Table) -> list[Reason]:
-    plan = model.plan
-    rules, infinite = model.broken_rules(table), np.isinf(table.values)
-    source = np.nan_to_num(model.part_scores(table), nan=-1).argmax(axis=1)
-    first_level = 1 + len(plan.sparse)
-    first_relation = first_level + len(plan.levels)
+def _causes(model: Model, table: Table) -> Array:
+    """Each row's place among the explainers."""
+    plan, rules = model.plan, model.broken_rules(table)
+    causes = np.nan_to_num(model.part_scores(table), nan=-1).argmax(axis=1)
     if rules.size:
-        rule_sources = np.append(
-            first_relation + np.arange(len(plan.relations)),
-            first_level + np.arange(len(plan.levels)),
-        )
-        source = np.where(rules.any(axis=1), rule_sources[rules.argmax(axis=1)], source)
-    source[infinite.any(axis=1)] = -1
-
-    reasons: dict[int, Reason] = {}
-    for place in np.unique(source):
-        rows = np.flatnonzero(source == place)
-        part = table.take(rows)
-        if place < 0:
-            found = _infinite(part)
-        elif place == 0:
-            found = _by_distance(model, part.values)
-        elif place < first_level:
-            found = _by_sparse(model, place - 1, part.values)
-        elif place < first_relation:
-            found = _by_level(plan.levels[place - first_level], part)
-        else:
-            found = _by_relation(model, place - first_relation, part.values)
-        reasons.update(zip(rows.tolist(), found, strict=True))
-    return [reasons[row] for row in range(len(table))]
+        of_rules = 1 + len(plan.sparse) + np.roll(np.arange(rules.shape[1]), len(plan.relations))
+        causes = np.where(rules.any(axis=1), of_rules[rules.argmax(axis=1)], causes)
+    return np.where(np.isinf(table.values).any(axis=1), -1, causes)
 
 
-def _infinite(table: Table) -> list[Reason]:
-    cells = zip(table.values, np.isinf(table.values).argmax(axis=1), strict=True)
-    return [
-        Reason(
-            "infinite",
-            table.columns[j],
-            row[j],
-            np.nan,
-            f"{column_label(table.columns[j])} is infinite",
-        )
-        for row, j in cells
-    ]
+def _infinite(table: Table) -> Reasons:
+    places = np.isinf(table.values).argmax(axis=1)
+    names, cells = [table.columns[j] for j in places], table.values[np.arange(len(table)), places]
+    texts = [f"{column_label(name)} is infinite" for name in names]
+    return Reasons("infinite", names, cells, np.nan, texts)
 
 
-def _by_relation(model: Model, place: int, values: Array) -> list[Reason]:
-    relation, columns = model.plan.relations[place], model.plan.columns
-    name, formula = columns[relation.target], relation.formula(columns)
-    seen, due = values[:, relation.target], relation.expected(values)
-    return [
-        Reason("rule", name, x, e, f"breaks {formula}: {column_label(name)} {contrast}")
-        for x, e, contrast in zip(seen.tolist(), due.tolist(), _contrasts(seen, due), strict=True)
-    ]
+def _by_relation(relation: Relation, table: Table) -> Reasons:
+    name, formula = table.columns[relation.target], relation.formula(table.columns)
+    seen, due = table.values[:, relation.target], relation.expected(table.values)
+    texts = [f"breaks {formula}: {column_label(name)} {gap}" for gap in _contrasts(seen, due)]
+    return Reasons("rule", name, seen, due, texts)
 
 
-def _by_sparse(model: Model, place: int, values: Array) -> list[Reason]:
-    sparse = model.plan.sparse[place]
-    name = model.plan.columns[sparse.position]
+def _by_sparse(sparse: Sparse, table: Table) -> Reasons:
+    name, cells = table.columns[sparse.position], table.values[:, sparse.position]
     mode, reach = number(sparse.mode, sparse.reach), number(sparse.reach)
     usual = f"it is mostly {mode}, and seldom more than {reach} from that"
-    cells = values[:, sparse.position]
-    return [
-        Reason("cell", name, seen, sparse.mode, f"{column_label(name)} is {text}; {usual}")
-        for seen, text in zip(cells.tolist(), numbers(cells, sparse.reach), strict=True)
-    ]
+    texts = [f"{column_label(name)} is {seen}; {usual}" for seen in numbers(cells, sparse.reach)]
+    return Reasons("cell", name, cells, sparse.mode, texts)
 
 
-def _by_level(levels: Levels, table: Table) -> list[Reason]:
-    common, reasons = levels.values[0], []
-    for seen, code in zip(levels.cells(table).tolist(), levels.codes(table).tolist(), strict=True):
+def _by_level(levels: Levels, table: Table) -> Reasons:
+    cells, codes, common, texts = levels.cells(table), levels.codes(table), levels.values[0], []
+    for seen, code in zip(cells.tolist(), codes.tolist(), strict=True):
         if code != UNSEEN:
             why = f"seen in {levels.counts[code]:,} of {count(levels.n, 'row')}"
         elif len(levels.values) == 1:
             why = f"but it is constant at {quote(common)} in the reference"
         else:
             why = f"a level not among {join(map(quote, levels.values), 4)}"
-        kind = "rule" if code == UNSEEN and levels.is_closed else "level"
-        reasons.append(
-            Reason(
-                kind,
-                levels.column,
-                seen,
-                common,
-                f"{column_label(levels.column)} is {quote(seen)}, {why}",
-            )
-        )
-    return reasons
+        texts.append(f"{column_label(levels.column)} is {quote(seen)}, {why}")
+    kinds = np.where((codes == UNSEEN) & levels.is_closed, "rule", "level")
+    return Reasons(kinds, levels.column, cells, common, texts)
 
 
 def _contrasts(observed: Array, expected: Array) -> list[str]:
@@ -130,54 +106,26 @@ def _contrasts(observed: Array, expected: Array) -> list[str]:
     return [f"is {seen}, expected {due}" for seen, due in pairs]
 
 
-def _by_distance(model: Model, values: Array) -> list[Reason]:
-    """Leave out the cell that lowers the distance most, until the rest of the row is ordinary."""
-    gaussian = model.gaussian
-    assert gaussian is not None
-    z = model.standardise(values)
-    each, rest = np.arange(len(z)), z.copy()
-    blamed = np.full((len(z), _MOST_BLAMED), -1)
-    odd = np.ones(len(z), bool)
-    limits = special.chdtri(np.maximum(np.arange(z.shape[1] + 1), 1), _ORDINARY) * gaussian.scale
-    for step in range(min(_MOST_BLAMED, z.shape[1])):
-        rows = each[odd]
-        missing = np.isnan(rest[rows])
-        whole, gaps = gaussian.decompose(gaussian.completed(rest[rows]), missing)
-        worst = np.where(missing, -1, gaps).argmax(axis=1)
-        drop = gaps[np.arange(len(rows)), worst]
-        if step == 0:
-            gaps[each, worst] = -np.inf
-            rival = gaps.argmax(axis=1)
-            close = (drop - gaps[each, rival] < _EQUAL_GAP + _EQUAL_SHARE * drop) & (
-                drop > 2 * _EQUAL_GAP
-            )
-            weight = gaussian.precision
-            close &= weight[worst, rival] ** 2 > 0.25 * weight[worst, worst] * weight[rival, rival]
-        blamed[rows, step], rest[rows, worst] = worst, np.nan
-        left = z.shape[1] - missing.sum(axis=1) - 1
-        odd[rows] = (whole - drop > limits[left]) & (left > 0)
-    expected = model.scale.restore(gaussian.center + gaussian.completed(rest))
-    alone = np.abs(z - gaussian.center)[each, blamed[:, 0]] / np.sqrt(
-        gaussian.variances[blamed[:, 0]]
-    )
-
-    names = [model.plan.columns[position] for position in model.plan.measured]
-    labels, listed = [column_label(name) for name in names], blamed >= 0
+def _by_distance(model: Model, table: Table) -> Reasons:
+    assert model.gaussian is not None
+    blame = find_blame(model.gaussian, model.standardise(table.values))
+    names = np.array([table.columns[position] for position in model.plan.measured], object)
+    labels, listed = list(map(column_label, names)), blame.columns >= 0
     seen, due = (
-        np.take_along_axis(v, blamed, axis=1) for v in (values[:, model.plan.measured], expected)
+        np.take_along_axis(cells, blame.columns, axis=1)
+        for cells in (table.values[:, model.plan.measured], model.scale.restore(blame.expected))
     )
-    contrasts = zip(blamed[listed].tolist(), _contrasts(seen[listed], due[listed]), strict=True)
-    parts = np.full(blamed.shape, "", object)
-    parts[listed] = [f"; {labels[column]} {contrast}" for column, contrast in contrasts]
+    gaps = zip(blame.columns[listed].tolist(), _contrasts(seen[listed], due[listed]), strict=True)
+    parts = np.full(listed.shape, "", object)
+    parts[listed] = [f"; {labels[column]} {gap}" for column, gap in gaps]
 
-    single = ~odd & ~listed[:, 1]
-    endings = np.full(len(z), "", object)
-    endings[odd] = "; other columns are off too"
-    endings[single & (close | (alone < _ORDINARY_ALONE))] = " from the other columns"
-    endings[single & close] += np.array(
-        [f"; {labels[j]} is equally to blame" for j in rival[single & close]], object
-    )
-    kinds = np.where(single & (endings == ""), "cell", "combination").tolist()
+    single = ~blame.leaves_more & ~listed[:, 1]
+    shared = single & (blame.rival >= 0)
+    endings = np.full(len(table), "", object)
+    endings[blame.leaves_more] = "; other columns are off too"
+    endings[shared | single & blame.is_ordinary_alone] = " from the other columns"
+    rivals = [f"; {labels[column]} is equally to blame" for column in blame.rival[shared]]
+    endings[shared] += np.array(rivals, object)
+    kinds = np.where(single & (endings == ""), "cell", "combination")
     texts = [text[2:] for text in parts.sum(axis=1) + endings]
-    first = [names[column] for column in blamed[:, 0].tolist()]
-    return list(map(Reason, kinds, first, seen[:, 0].tolist(), due[:, 0].tolist(), texts))
+    return Reasons(kinds, names[blame.columns[:, 0]], seen[:, 0], due[:, 0], texts)

@@ -157,8 +157,9 @@ def robust_covariance(
 
 def _robust_scale(values: Array) -> Scale:
     if len(values) > _SCALE_ROWS:
-        ranges = np.ptp(values, axis=0)
-        values = values[evenly_spaced(projection(values, ranges, ranges), _SCALE_ROWS)]
+        moments = Moments.of(values, diagonal=True)
+        keys = projection(values, moments.mean, np.sqrt(moments.squares))
+        values = values[evenly_spaced(keys, _SCALE_ROWS)]
     center, spread = robust_centre_and_spread(values)
     return Scale(center, as_divisor(spread), np.zeros(len(center)))
 

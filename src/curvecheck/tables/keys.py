@@ -1,6 +1,7 @@
 """Keys that tell rows apart without regard to row order, column order, units or offsets."""
 
 import numpy as np
+import pandas as pd
 
 from curvecheck.core.algebra import as_divisor
 from curvecheck.core.types import Array
@@ -60,4 +61,11 @@ def projection(values: Array, middle: Array, spread: Array) -> Array:
 
 def evenly_spaced(keys: Array, size: int) -> Array:
     """Positions of ``size`` rows spread evenly over the order of ``keys``: a stratified sample."""
-    return np.argsort(keys)[((np.arange(size) + 0.5) * (len(keys) / size)).astype(np.intp)]
+    ranks = ((np.arange(size) + 0.5) * (len(keys) / size)).astype(np.intp)
+    # Sorting values and then looking for a few stays near linear in time; argsort does not.
+    ordered = np.sort(keys)
+    wanted = ordered[ranks]
+    found = np.flatnonzero(pd.Index(keys, copy=False).isin(wanted))
+    found = found[np.argsort(keys[found], kind="stable")]
+    among_ties = ranks - ordered.searchsorted(wanted)
+    return np.asarray(found[keys[found].searchsorted(wanted) + among_ties])

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -29,4 +31,6 @@ def test_order_is_unrelated_to_the_values(rng):
 def test_an_even_sample_takes_the_rows_at_even_ranks(keys, draw):
     keys, size = np.array(keys, float), draw.draw(st.integers(1, len(keys)))
     ranks = ((np.arange(size) + 0.5) * (len(keys) / size)).astype(int)
-    assert evenly_spaced(keys, size).tolist() == np.argsort(keys, kind="stable")[ranks].tolist()
+    with patch("curvecheck.tables.keys._FITS_IN_CACHE", 0):
+        taken = evenly_spaced(keys, size)
+    assert taken.tolist() == np.argsort(keys, kind="stable")[ranks].tolist()

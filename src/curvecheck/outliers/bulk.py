@@ -35,6 +35,10 @@ class Bulk:
     fitted: Array
     score: Array
 
+    @classmethod
+    def of(cls, gaussian: Gaussian, z: Array, fitted: Array) -> Bulk:
+        return cls(gaussian, fitted, gaussian.distance_score(gaussian.distances(z, fitted)))
+
 
 def has_cells(z: Array) -> Array:
     return np.asarray(count_by_row(np.isnan(z)) < z.shape[1])
@@ -75,23 +79,27 @@ def core_rows(z: Array, rounding: Array) -> Array:
 
 def grow_bulk(z: Array, core: Array) -> Bulk:
     """From the core, let in every row that the fit finds ordinary, and refit until none is left."""
-    cut = special.chdtri(z.shape[1], TRIMMED_SHARE)
-    scored = has_cells(z)
+    cut, scored = special.chdtri(z.shape[1], TRIMMED_SHARE), has_cells(z)
     shrink = needs_shrinkage(int(scored.sum()), z.shape[1])
-    bulk = fit_rows(z, core, shrink)
+    fitted, gaussian = core.copy(), fit_gaussian(z, core, shrink)
     for _ in range(_MOST_ROUNDS):
-        entering = scored & ~bulk.fitted & (bulk.score <= cut)
-        if entering.sum() <= len(z) // 1000:
+        outside = np.flatnonzero(scored & ~fitted)
+        entering = outside[gaussian.distance_score(gaussian.distances(z[outside])) <= cut]
+        if len(entering) <= len(z) // 1000:
             break
-        bulk = fit_rows(z, bulk.fitted | entering, shrink, bulk.gaussian)
+        fitted[entering] = True
+        gaussian = fit_gaussian(z, fitted, shrink, gaussian)
+    bulk = Bulk.of(gaussian, z, fitted)
     # The core is generous in small tables, so an outlier may have been in it from the start.
-    leaving = bulk.fitted & (bulk.score > special.chdtri(z.shape[1], 0.2 / len(z)))
-    if leaving.any() and (bulk.fitted & ~leaving).sum() > len(z) / 2:
-        bulk = fit_rows(z, bulk.fitted & ~leaving, shrink, bulk.gaussian)
+    staying = fitted & (bulk.score <= special.chdtri(z.shape[1], 0.2 / len(z)))
+    if len(z) / 2 < staying.sum() < fitted.sum():
+        return Bulk.of(fit_gaussian(z, staying, shrink, gaussian), z, staying)
     return bulk
 
 
-def fit_rows(z: Array, fitted: Array, shrink: bool, previous: Gaussian | None = None) -> Bulk:
+def fit_gaussian(
+    z: Array, fitted: Array, shrink: bool, previous: Gaussian | None = None
+) -> Gaussian:
     n, d = int(fitted.sum()), z.shape[1]
     shrink = shrink or n < d + 4
     gaps = count_by_row(np.isnan(z)) * fitted
@@ -111,12 +119,10 @@ def fit_rows(z: Array, fitted: Array, shrink: bool, previous: Gaussian | None = 
             mean, np.diag(covariance), _inverse(covariance), n, shrinkage, d, df, 1 + 1 / n
         )
     assert gaussian is not None
-    distances = gaussian.distances(z, fitted)
-    if shrink:
-        gaussian = _with_fitted_law(
-            gaussian, (distances.whole * d / distances.n_cells.clip(1))[fitted]
-        )
-    return Bulk(gaussian, fitted, gaussian.distance_score(distances))
+    if not shrink:
+        return gaussian
+    distances = gaussian.distances(z[fitted], fitted[fitted])
+    return _with_fitted_law(gaussian, distances.whole * d / distances.n_cells.clip(1))
 
 
 def _moments(complete: Moments, partial: Array, model: Gaussian | None) -> tuple[Array, Array]:

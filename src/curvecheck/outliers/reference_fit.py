@@ -8,8 +8,9 @@ import numpy as np
 
 from curvecheck.core.multiplicity import benjamini_hochberg
 from curvecheck.core.types import Array
-from curvecheck.outliers.bulk import fit_rows, has_cells, needs_shrinkage
+from curvecheck.outliers.bulk import Bulk, fit_gaussian, has_cells, needs_shrinkage
 from curvecheck.outliers.fitting import Fit
+from curvecheck.outliers.gaussian import Gaussian
 from curvecheck.tables.table import Table
 
 _LIGHT_TRIM, _SURE = 0.01, 0.01
@@ -27,11 +28,15 @@ def trimmed_lightly(fit: Fit) -> Fit:
     score = fit.model.part_scores(fit.smooth, fit.fitted)[:, 0]
     suspect = benjamini_hochberg(fit.tail(score).tail.pvalues(np.nan_to_num(score))) <= _SURE
     usable = scored & ~suspect if suspect.mean() < 0.25 else scored
-    for _ in range(2):
+    shrink = needs_shrinkage(int(scored.sum()), z.shape[1])
+
+    def without_farthest(score: Array) -> tuple[Gaussian, Array]:
         kept = usable & (score <= np.quantile(score[scored], 1 - _LIGHT_TRIM, method="higher"))
-        bulk = fit_rows(z, kept, needs_shrinkage(int(scored.sum()), z.shape[1]), fit.model.gaussian)
-        score = bulk.score
-    return replace(fit, model=replace(fit.model, gaussian=bulk.gaussian), fitted=bulk.fitted)
+        return fit_gaussian(z, kept, shrink, fit.model.gaussian), kept
+
+    gaussian, kept = without_farthest(score)
+    gaussian, kept = without_farthest(Bulk.of(gaussian, z, kept).score)
+    return replace(fit, model=replace(fit.model, gaussian=gaussian), fitted=kept)
 
 
 def held_out_scores(fit: Fit, table: Table) -> Array:
@@ -47,7 +52,7 @@ def held_out_scores(fit: Fit, table: Table) -> Array:
         n_folds = min(len(z), int(np.clip(2e7 / z.shape[1] ** 3, 10, 60)))
         folds = np.arange(len(z)) % n_folds
         for fold in (folds == k for k in range(n_folds)):
-            without = fit_rows(z, fit.fitted & ~fold, True, gaussian).gaussian
+            without = fit_gaussian(z, fit.fitted & ~fold, True, gaussian)
             # On the full model's scale, so that scores from different folds compare.
             without = replace(without, rank=gaussian.rank, scale=gaussian.scale)
             score[fold] = replace(model, gaussian=without).score(table.take(fold), counted=True)[0]

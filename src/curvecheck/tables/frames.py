@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from os import PathLike
 from typing import Any
 
@@ -136,7 +137,8 @@ def _from_columnar(data: Any) -> pd.DataFrame | None:
         if isinstance(dtype, nw.Enum | nw.Categorical):
             declared = frame[name].cat.get_categories().to_list() if dtype == nw.Enum else None
             columns[name] = pd.Categorical(frame[name].to_list(), declared)
-        else:  # pandas would copy text into a string type of its own
-            cells = frame[name].to_numpy()
-            columns[name] = pd.Series(cells, dtype=object) if cells.dtype.kind in "OU" else cells
+        elif dtype == nw.String and find_spec("pyarrow"):  # no Python object for each cell
+            columns[name] = frame[name].to_pandas().array
+        else:
+            columns[name] = frame[name].to_numpy()
     return pd.DataFrame(columns, copy=False)

@@ -6,6 +6,8 @@ import pandas as pd
 from curvecheck.core.algebra import as_divisor
 from curvecheck.core.types import Array
 
+_FITS_IN_CACHE = 500_000
+
 
 def scramble(numbers: Array) -> Array:
     """SplitMix64's finaliser: nearby whole numbers become unrelated 64-bit ones."""
@@ -62,6 +64,8 @@ def projection(values: Array, middle: Array, spread: Array) -> Array:
 def evenly_spaced(keys: Array, size: int) -> Array:
     """Positions of ``size`` rows spread evenly over the order of ``keys``: a stratified sample."""
     ranks = ((np.arange(size) + 0.5) * (len(keys) / size)).astype(np.intp)
+    if len(keys) < _FITS_IN_CACHE:
+        return np.argsort(keys)[ranks]
     # Sorting values and then looking for a few stays near linear in time; argsort does not.
     ordered = np.sort(keys)
     wanted = ordered[ranks]

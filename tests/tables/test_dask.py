@@ -202,3 +202,52 @@ def test_dask_input_that_cannot_fit_in_memory_is_refused_before_any_work():
                 work(curves)
         with pytest.raises(ValueError, match=r'8,000\.0 GB.*kind="density"'):
             cc.plot_curves(curves, kind="bands")
+
+
+def outcome(work, data):
+    result = work(data)
+    if isinstance(result, xr.DataArray):
+        return [result.values.tolist(), result["obs"].values.tolist()]
+    return [getattr(result, "pvalue", None), dict(result.set_aside), result.summary().verdict]
+
+
+FRAME = table(400, 12).drop(columns=["d", "total"]).assign(code=lambda t: t.row % 2)
+CHUNKED = dd.from_pandas(FRAME, 4)
+ARRAY = xr.DataArray(FRAME[["a", "b", "code"]], dims=("r", "column")).chunk(r=90)
+DATASET = xr.Dataset.from_dataframe(FRAME.astype({"colour": object, "shop": object})).chunk(90)
+MATRIX = da.from_array(FRAME[list("abc")].to_numpy(), (90, 2))
+WAYS = {
+    "groups as a dask Series": (CHUNKED, lambda t: cc.compare(t[["a", "b"]], by=t["colour"])),
+    "groups as an array": (CHUNKED, lambda t: cc.compare(t[["a"]], by=FRAME["shop"].to_numpy())),
+    "groups in the index": (
+        dd.from_pandas(FRAME.set_index("shop"), 2),
+        lambda t: cc.compare(t, by="shop"),
+    ),
+    "groups in an array's column": (ARRAY, lambda t: cc.andrews_curves(t, by="code")),
+    "a Dataset with text": (DATASET, lambda t: cc.compare(t, by="shop")),
+    "a Dataset, screened": (DATASET, lambda t: cc.Screen.fit(t).find_outliers(t)),
+    "a counter split in two": (CHUNKED, lambda t: cc.compare(t[t.a > 0], t[t.a <= 0])),
+    "one side in memory": (CHUNKED, lambda t: cc.compare(FRAME[FRAME.a > 0], t[t.a <= 0])),
+    "pairs": (CHUNKED[["a", "b"]], lambda t: cc.compare(t, 2 * t, paired=True)),
+    "huge numbers": (MATRIX * 1e160, lambda t: cc.compare(t[:200], t[200:])),
+    "more columns than rows": (
+        da.from_array(MATRIX.compute().reshape(20, 60), 3),
+        lambda t: cc.compare(t[:10], t[10:]),
+    ),
+    "unknown chunk sizes": (CHUNKED[["a", "b"]].to_dask_array(), lambda t: cc.mean_test(t, 0)),
+}
+
+
+@pytest.mark.parametrize(("data", "work"), WAYS.values(), ids=WAYS)
+def test_every_way_of_passing_a_table_works_in_chunks(data, work):
+    expected = outcome(work, data.compute(scheduler="synchronous"))
+    with dask.config.set(scheduler="synchronous"):
+        assert_same(outcome(work, data), expected)
+
+
+@pytest.mark.parametrize(
+    "work", [cc.andrews_curves, cc.Screen.fit, lambda t: cc.compare(t, by="shop")]
+)
+def test_a_dask_table_without_rows_is_refused(work):
+    with pytest.raises(ValueError, match=r"has no (complete )?rows"):
+        work(CHUNKED[CHUNKED.a > 100])

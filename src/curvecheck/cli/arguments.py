@@ -1,9 +1,10 @@
 """The command line's options."""
 
 import argparse
-from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
+
+from curvecheck.core.optional import installed_version
 
 UNUSABLE = 2
 _EXIT_STATUS = "Exit status: 0 for nothing found, 1 for a finding, 2 for unusable input."
@@ -18,7 +19,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="curvecheck", description="Statistical checks of tables.", epilog=_EXIT_STATUS
     )
-    parser.add_argument("--version", action="version", version=version("curvecheck"))
+    parser.add_argument("--version", action="version", version=installed_version("curvecheck"))
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, purpose: str) -> argparse.ArgumentParser:

@@ -4,10 +4,10 @@ import base64
 import io
 import os
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 from typing import Any
 
 from curvecheck.core.files import replacing
+from curvecheck.core.optional import installed_version
 from curvecheck.core.summary import Summary, render
 
 Section = tuple[Summary, Callable[[Any], Any] | None]
@@ -18,7 +18,9 @@ def write_report(
     path: str | os.PathLike[str], sections: Sequence[Section], title: str | None = None
 ) -> None:
     drawn = [(summary, draw and _as_png(draw)) for summary, draw in sections]
-    page = render("report.html", title=title, sections=drawn, version=version("curvecheck"))
+    page = render(
+        "report.html", title=title, sections=drawn, version=installed_version("curvecheck")
+    )
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8")
 

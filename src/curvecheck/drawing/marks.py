@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from curvecheck.core.types import Array
-from curvecheck.drawing.style import AMBER
+from curvecheck.drawing.style import AMBER, colour, dash
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -35,6 +35,16 @@ def bundle(ax: Axes, t: Array, rows: Array, color: Any, **style: Any) -> None:
     points = np.stack(np.broadcast_arrays(t, rows), axis=-1)
     ax.add_collection(LineCollection(list(points), colors=color, **style))
     ax.autoscale_view()
+
+
+def group_lines(
+    ax: Axes, t: Array, rows: Array, labels: Iterable[object]
+) -> list[tuple[Artist, object]]:
+    """One line for each group, and their legend entries."""
+    return [
+        (ax.plot(t, row, color=colour(place), linestyle=dash(place))[0], label)
+        for place, (label, row) in enumerate(zip(labels, rows, strict=True))
+    ]
 
 
 def band(ax: Axes, t: Array, lower: Array, upper: Array, color: str, alpha: float = 0.2) -> Artist:

@@ -41,21 +41,21 @@ def plot_embedding(z: Any, *, color: Any = None, ax: Axes | None = None) -> Axes
 
 
 def coloured(z: Any, color: Any) -> tuple[Array, pd.Series | None]:
+    """The map's points, and a colour value for each if there is one."""
     table = read_table(z, argument="the map")
     if isinstance(z, xr.DataArray) and (color is None or isinstance(color, str)):
-        name = "group" if color in (None, z.attrs.get("by")) else color
-        if name in z.coords:
-            return table.values, pd.Series(
-                pd.Categorical(z[name].values) if name == "group" else z[name].values,
-                name=z.attrs.get("by") if name == "group" else name,
-            )
+        by = z.attrs.get("by")
+        if color in (None, by, "group") and "group" in z.coords:
+            return table.values, pd.Series(pd.Categorical(z["group"].values), name=by)
+        if color in z.coords:
+            return table.values, pd.Series(z[color].values, name=color)
+    if color is None:
+        return table.values, None
     if isinstance(color, xr.DataArray):
         if color.ndim != 1:
             raise ValueError(f"color must have one value for each row; select one of {color.dims}.")
         color = color.to_series() if color.dims[0] in color.coords else color.values
-    return table.values, None if color is None else per_row(
-        color, table.labels, table.has_labels, "color"
-    )
+    return table.values, per_row(color, table.labels, table.has_labels, "color")
 
 
 def draw_map(ax: Axes, points: Array, color: pd.Series | None) -> tuple[list[Any], str | None]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from curvecheck.core.options import check_choice
+from curvecheck.core.types import Array
 from curvecheck.core.words import quote, suggestion
 from curvecheck.drawing import style
 from curvecheck.embedding.plot import draw_map
@@ -40,22 +41,15 @@ def plot_quality(
     if kind == "k" or (kind == "auto" and has_curve):
         _draw_against_k(right, quality, known)
     elif kind != "map":
-        right.plot(
-            picture.distances[0],
-            picture.distances[1 + place],
-            ".",
-            color=style.BLUE,
-            ms=2,
-            alpha=0.25,
-        )
-        right.set(
-            xlabel="distance in the data",
-            ylabel="distance on the map",
-            xlim=(0, None),
-            ylim=(0, None),
-        )
-        style.title(right, f"Shepard diagram of {len(picture.distances[0]):,} pairs")
+        _draw_shepard(right, picture.distances[0], picture.distances[1 + place])
     return left
+
+
+def _draw_shepard(ax: Axes, in_data: Array, on_map: Array) -> None:
+    ax.plot(in_data, on_map, ".", color=style.BLUE, ms=2, alpha=0.25)
+    ax.set(xlabel="distance in the data", ylabel="distance on the map")
+    ax.set(xlim=(0, None), ylim=(0, None))
+    style.title(ax, f"Shepard diagram of {len(in_data):,} pairs")
 
 
 def _draw_against_k(ax: Axes, quality: EmbeddingQuality, maps: list[Any]) -> None:

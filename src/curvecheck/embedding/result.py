@@ -59,7 +59,6 @@ class EmbeddingQuality(Result):
 
     def _summary(self) -> Summary:
         scores, chance, points = map(_at_one_k, (self.scores, self.chance, self.points))
-        lead, k = str(next(iter(scores))), scores["k"].item()
         findings = list(self.cautions)
         if self.n_duplicates:
             findings.append(
@@ -68,44 +67,16 @@ class EmbeddingQuality(Result):
                 "those."
             )
         if "map" in scores.dims:
-            table = scores.drop_vars("k").to_dataframe().T.rename_axis("measure")
-            best = table.loc[lead].idxmin() if lead in LOWER_IS_BETTER else table.loc[lead].idxmax()
-            verdict = (
-                f"Of {count(table.shape[1], 'map')}, {quote(best)} has the best {lead} "
-                f"({table.loc[lead, best]:.3f})."
-            )
-            table[f"chance ({best})"] = [float(level.sel(map=best)) for level in chance.values()]
+            verdict, table = _of_several_maps(scores, chance)
         else:
-            verdict = (
-                f"The map's {lead} is {float(scores[lead]):.3f}, where chance is "
-                f"{float(chance[lead]):.3f}."
-            )
-            if "recall" in scores:
-                verdict += (
-                    f" It keeps {float(scores['recall']):.0%} of each row's {k} nearest neighbours."
-                )
-            parts = {
-                "score": scores,
-                "± s.e.": self.stderr and _at_one_k(self.stderr),
-                "chance": chance,
-            }
-            table = pd.DataFrame(
-                {
-                    name: {m: float(v) for m, v in part.items()}
-                    for name, part in parts.items()
-                    if part
-                }
-            )
-            table = table.assign(meaning=[MEASURES[m] for m in table.index]).rename_axis("measure")
-            if (
-                "trustworthiness" in points
-                and (trust := points["trustworthiness"].to_series()).min() < 1
-            ):
-                findings.append(f"Least trustworthy rows: {names(trust.nsmallest(5).index)}.")
+            verdict, table = _of_one_map(scores, chance, self.stderr and _at_one_k(self.stderr))
+            if "trustworthiness" in points and points["trustworthiness"].min() < 1:
+                worst = points["trustworthiness"].to_series().nsmallest(5)
+                findings.append(f"Least trustworthy rows: {names(worst.index)}.")
         scored = self.points.sizes["obs"]
         rows = "all" if scored == self.n_rows else f"{scored:,} sampled rows against all"
         method = (
-            f"Exact scores for {rows} {self.n_rows:,} rows; k = {k}, perplexity "
+            f"Exact scores for {rows} {self.n_rows:,} rows; k = {scores['k'].item()}, perplexity "
             f"{self.perplexity:.3g}."
         )
         return Summary(verdict, findings, {"Scores": table}, [method])
@@ -123,3 +94,29 @@ class EmbeddingQuality(Result):
 
 def _at_one_k(scores: xr.Dataset) -> xr.Dataset:
     return scores.sel(k=15, method="nearest") if "k" in scores.dims else scores
+
+
+def _of_several_maps(scores: xr.Dataset, chance: xr.Dataset) -> tuple[str, pd.DataFrame]:
+    table = scores.drop_vars("k").to_dataframe().T.rename_axis("measure")
+    lead = table.iloc[0]
+    best = lead.idxmin() if lead.name in LOWER_IS_BETTER else lead.idxmax()
+    verdict = (
+        f"Of {count(len(lead), 'map')}, {quote(best)} has the best {lead.name} ({lead[best]:.3f})."
+    )
+    table[f"chance ({best})"] = [float(level.sel(map=best)) for level in chance.values()]
+    return verdict, table
+
+
+def _of_one_map(
+    scores: xr.Dataset, chance: xr.Dataset, stderr: xr.Dataset | None
+) -> tuple[str, pd.DataFrame]:
+    lead = next(iter(scores))
+    verdict = f"The map's {lead} is {scores[lead]:.3f}, where chance is {chance[lead]:.3f}."
+    if "recall" in scores:
+        verdict += (
+            f" It keeps {scores['recall']:.0%} of each row's {scores['k']:d} nearest neighbours."
+        )
+    parts = {"score": scores, "± s.e.": stderr, "chance": chance}
+    columns = {name: [*map(float, part.values())] for name, part in parts.items() if part}
+    table = pd.DataFrame(columns, pd.Index(list(scores), name="measure"))
+    return verdict, table.assign(meaning=[MEASURES[measure] for measure in table.index])

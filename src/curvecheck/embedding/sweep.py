@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from curvecheck.core.blocks import progress
@@ -56,25 +57,10 @@ def sweep(
     check_count("runs", runs)
     check_count("k", k)
     table = read_table(data, columns=columns, by=by, id=id, nan_policy=nan_policy)
-    combinations = dict(_combinations(settings))
-    maps = {
-        "pca": [
-            embed_table(
-                table,
-                "pca",
-                min(n_components, len(table.columns)),
-                scale,
-                np.random.default_rng(0),
-                {},
-            )
-        ]
-    }
+    combinations, seeds = dict(_combinations(settings)), _seeds(rng, runs)
+    flat = min(n_components, len(table.columns))
+    maps = {"pca": [embed_table(table, "pca", flat, scale, np.random.default_rng(0), {})]}
     work = list(itertools.product(combinations, range(runs)))
-    streams = [np.random.default_rng(rng), *np.random.default_rng(rng).spawn(runs - 1)]
-    seeds = [
-        rng if run == 0 and isinstance(rng, int) else int(s.integers(2**31))
-        for run, s in enumerate(streams)
-    ]
     for name, run in progress(work, "Mapping", len(work)):
         (method, options), stream = combinations[name], np.random.default_rng(seeds[run])
         order = stream.permutation(len(table)) if run else np.arange(len(table))
@@ -89,23 +75,30 @@ def sweep(
     scores = quality.scores.isel(map=xr.DataArray(places, coords)).drop_vars(["map", "k"])
     spread = scores.std("run", ddof=1) if runs > 1 else scores.isel(run=0, drop=True) * np.nan
     summary = scores.mean("run").to_dataframe().join(spread.to_dataframe().add_suffix("_sd"))
-    placed = np.minimum(
-        quality.points["trustworthiness"].values, quality.points["continuity"].values
-    )[1:]
-    poor = (placed <= np.quantile(placed, _WORST_SHARE, axis=1, keepdims=True)) & (
-        placed < _WELL_PLACED
-    )
     return SweepResult(
         scores=scores,
         table=summary,
         best_local=summary["recall"].idxmax(),
         best_global=summary["shepard"].idxmax(),
-        misplaced=quality.points.get_index("obs")[poor.all(axis=0)],
+        misplaced=_always_misplaced(quality.points.isel(map=slice(1, None))),
         maps=maps,
         k=k,
         cautions=quality.cautions,
         **table.left_out,
     )
+
+
+def _seeds(rng: Seed, runs: int) -> list[int]:
+    """One for each run. A whole number seeds the first itself, as it would seed ``embed``."""
+    stream = np.random.default_rng(rng)
+    first = rng if isinstance(rng, int) else int(stream.integers(2**31))
+    return [first, *(int(child.integers(2**31)) for child in stream.spawn(runs - 1))]
+
+
+def _always_misplaced(points: xr.Dataset) -> pd.Index:
+    placed = np.minimum(points["trustworthiness"].values, points["continuity"].values)
+    among_worst = placed <= np.quantile(placed, _WORST_SHARE, axis=1, keepdims=True)
+    return points.get_index("obs")[(among_worst & (placed < _WELL_PLACED)).all(axis=0)]
 
 
 def _combinations(
@@ -127,7 +120,5 @@ def _combinations(
             raise ValueError(f"An option of {method!r} has no values to try.")
         for values in itertools.product(*choices):
             options = dict(zip(grid or {}, values, strict=True))
-            yield (
-                " ".join([method, *(f"{key}={value}" for key, value in options.items())]),
-                (method, options),
-            )
+            name = " ".join([method, *(f"{key}={value}" for key, value in options.items())])
+            yield name, (method, options)

@@ -67,11 +67,8 @@ def make_plan(sample: GroupSample) -> Plan:
     ordered = np.sort(np.where(np.isfinite(table.values), table.values, np.nan).T, axis=1)
     for position, name in enumerate(table.columns):
         values = ordered[position, : np.count_nonzero(~np.isnan(ordered[position]))]
-        least, most, present = (
-            profile.least[position],
-            profile.most[position],
-            profile.present[position],
-        )
+        least, most = profile.least[position], profile.most[position]
+        present = profile.present[position]
         ends = np.array([profile.at_least[position], profile.at_most[position]])
         if len(values) < LEAST_ROWS:
             unused.append(name)

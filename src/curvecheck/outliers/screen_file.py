@@ -11,13 +11,13 @@ import math
 import os
 import types
 from collections.abc import Mapping
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 from curvecheck.core.files import replacing
+from curvecheck.core.optional import installed_version
 
 FORMAT, VERSION = "curvecheck-screen", 1
 
@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 def write_screen(screen: Any, path: str | os.PathLike[str]) -> None:
     body = _encode(screen)
-    header = {"format": FORMAT, "version": VERSION, "written_by": version("curvecheck")}
+    header = {"format": FORMAT, "version": VERSION, "written_by": installed_version("curvecheck")}
     text = json.dumps({**header, "sha256": _checksum(body), "screen": body}, allow_nan=False)
     with replacing(path) as draft:
         draft.write_text(text + "\n", encoding="utf-8")

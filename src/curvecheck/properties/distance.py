@@ -79,9 +79,8 @@ def _worst_pairs(subject: Subject) -> tuple[Array, Array, Array]:
         moved = slack[block, None] + slack[anchors]
         tolerance = moved * (2 * np.sqrt(np.abs(expected) + arithmetic) + moved) + arithmetic
         ratio = excess(error, tolerance)
-        ratio[
-            np.arange(block.start, block.stop)[:, None] == anchors
-        ] = -1  # a row and itself are no pair
+        is_itself = np.arange(block.start, block.stop)[:, None] == anchors
+        ratio[is_itself] = -1
         pick = np.arange(len(error)), ratio.argmax(axis=1)
         return error[pick], tolerance[pick], anchors[pick[1]]
 

@@ -1,5 +1,7 @@
 """Assumptions of a test of means that the data put in doubt."""
 
+import itertools
+
 import numpy as np
 from scipy import special
 
@@ -15,46 +17,61 @@ _HARMFUL_CORRELATION = 0.05
 
 
 def find_cautions(samples: Samples, outcome: Outcome, settings: Settings) -> tuple[str, ...]:
-    space, evidence = outcome.space, outcome.evidence
-    found = []
-    if space.separating.any():
-        columns = [name for name, s in zip(samples.columns, space.separating, strict=True) if s]
-        flat = (samples.pooled_variances[space.separating] == 0).all()
-        subject = names(columns) if flat else f"A combination of {names(columns)}"
-        against = "between them" if len(samples.sizes) > 1 else "from the stated mean"
-        found.append(f"{subject}: constant within each group, and different {against}.")
-    if evidence.n_resamples and 1 / (evidence.n_resamples + 1) > settings.alpha:
-        found.append(
-            f"With only {evidence.n_resamples + 1:,} arrangements, no p-value can reach "
-            f"{percent(settings.alpha)}: more rows or resamples are needed."
-        )
-    if (
-        outcome.multivariate is None
-        and not settings.equal_cov
-        and 3 * samples.sizes.min() < samples.sizes.max()
-    ):
-        smallest = list(samples.groups)[samples.sizes.argmin()]
-        found.append(
-            f"The smallest group, {quote(smallest)}, limits the test. If the groups share one "
-            "covariance, equal_cov=True has more power."
-        )
-    assumes_symmetry = not evidence.n_resamples or (
-        len(samples.sizes) == 1 and settings.method == "permutation"
+    found = (
+        _perfect_split(samples, outcome.space),
+        _too_few_arrangements(outcome.evidence.n_resamples, settings.alpha),
+        _limiting_group(samples)
+        if outcome.multivariate is None and not settings.equal_cov
+        else None,
+        _unheeded_skew(samples, outcome, settings) if outcome.skewed else None,
+        _unequal_covariances(samples, outcome.space) if settings.equal_cov else None,
+        _serial_dependence(samples, outcome.space, settings.alpha),
     )
-    if assumes_symmetry and outcome.multivariate is not None and outcome.skewed:
-        found.append(
-            "The data are skewed enough to make this p-value too small; "
-            'method="bootstrap" allows for skew in groups of up to 5,000 rows.'
-        )
-    if "rotation" in evidence.method and outcome.skewed:
-        found.append(
+    return tuple(filter(None, found))
+
+
+def _perfect_split(samples: Samples, space: Space) -> str | None:
+    if not space.separating.any():
+        return None
+    columns = names(itertools.compress(samples.columns, space.separating))
+    flat = (samples.pooled_variances[space.separating] == 0).all()
+    subject = columns if flat else f"A combination of {columns}"
+    against = "between them" if len(samples.sizes) > 1 else "from the stated mean"
+    return f"{subject}: constant within each group, and different {against}."
+
+
+def _too_few_arrangements(n_resamples: int, alpha: float) -> str | None:
+    if not n_resamples or 1 / (n_resamples + 1) <= alpha:
+        return None
+    return (
+        f"With only {n_resamples + 1:,} arrangements, no p-value can reach {percent(alpha)}: "
+        "more rows or resamples are needed."
+    )
+
+
+def _limiting_group(samples: Samples) -> str | None:
+    if 3 * samples.sizes.min() >= samples.sizes.max():
+        return None
+    smallest = list(samples.groups)[samples.sizes.argmin()]
+    return (
+        f"The smallest group, {quote(smallest)}, limits the test. If the groups share one "
+        "covariance, equal_cov=True has more power."
+    )
+
+
+def _unheeded_skew(samples: Samples, outcome: Outcome, settings: Settings) -> str | None:
+    if "rotation" in outcome.evidence.method:
+        return (
             "The data are skewed, and the smallest group has too few rows to allow for that in "
             "full, so the p-value may be too small. Take logarithms first if they suit the data."
         )
-    if settings.equal_cov:
-        found.append(_unequal_covariances(samples, space) or "")
-    found.append(_serial_dependence(samples, space, settings.alpha) or "")
-    return tuple(filter(None, found))
+    flips_signs = len(samples.sizes) == 1 and settings.method == "permutation"
+    if outcome.multivariate is not None and (flips_signs or not outcome.evidence.n_resamples):
+        return (
+            "The data are skewed enough to make this p-value too small; "
+            'method="bootstrap" allows for skew in groups of up to 5,000 rows.'
+        )
+    return None
 
 
 def _serial_dependence(samples: Samples, space: Space, alpha: float) -> str | None:

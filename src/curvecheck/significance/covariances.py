@@ -16,7 +16,7 @@ from curvecheck.core.summary import Summary
 from curvecheck.core.types import Array, Name, NanPolicy, Seed, TableLike
 from curvecheck.core.words import join, names, p_equals
 from curvecheck.curves.basis import basis_matrix, grid, variance_along
-from curvecheck.drawing import style
+from curvecheck.drawing import marks, style
 from curvecheck.significance.box_m import box_chi2
 from curvecheck.significance.draws import resampled_pvalue
 from curvecheck.significance.gather import gather
@@ -68,13 +68,8 @@ class CovarianceResult(Result):
     def plot(self, ax: Axes | None = None) -> Axes:
         """Each group's spread along the curve; equal covariances would give one line."""
         ax = style.axes(ax)
-        t, entries = self.curves["t"].values, []
-        for place, (label, curve) in enumerate(
-            zip(self.groups, self.curves["spread"].values, strict=True)
-        ):
-            (line,) = ax.plot(t, curve, color=style.colour(place), linestyle=style.dash(place))
-            entries.append((line, label))
-        style.legend(ax, entries)
+        t, spreads = self.curves["t"].values, self.curves["spread"].values
+        style.legend(ax, marks.group_lines(ax, t, spreads, self.groups))
         style.t_axis(ax)
         style.title(ax, self._summary().verdict)
         ax.set(ylabel="standard deviation of the curves", ylim=(0, None))

@@ -12,7 +12,7 @@ from curvecheck.core.words import count, names
 from curvecheck.significance.samples import MOST_RESAMPLED_ROWS, Group, Samples
 from curvecheck.summaries.moments import safe_unit
 from curvecheck.summaries.shape import Shape
-from curvecheck.tables.chunks import Source, map_chunks
+from curvecheck.tables.chunks import Source, first_rows, map_chunks
 from curvecheck.tables.groups import across_chunks
 from curvecheck.tables.table import Layout, Table
 
@@ -25,10 +25,15 @@ def gather(
     """The groups of all ``sources``, and the result's fields for what was left out."""
     layout: Layout = next(iter(sources.values())).layout
     d = len(layout.numbers)
-    tables = [source for source in sources.values() if isinstance(source, Table)]
-    in_memory = len(tables) == len(sources)
-    unit = safe_unit(*(table.values for table in tables)) if in_memory else np.ones(d)
-    wide = in_memory and sum(map(len, tables)) < d
+    openings = [first_rows(source) for source in sources.values()]
+    for label, opening in zip(sources, openings, strict=True):
+        if not len(opening):
+            raise ValueError(f"{label if len(sources) > 1 else 'data'} has no complete rows.")
+    unit = safe_unit(*(opening.values for opening in openings))
+    # Rows are counted only if the first chunks leave it open whether columns outnumber them.
+    wide = (
+        sum(map(len, openings)) < d and sum(sum(map_chunks(s, len)) for s in sources.values()) < d
+    )
 
     def load(keep: float) -> tuple[dict[Any, Group], int]:
         parts = []

@@ -124,14 +124,10 @@ def normality_test(
                 f"normality needs columns that vary and at least {values.shape[1] + 4} rows."
             )
         moments = mardia_moments(rows)
-        tests += [
-            (name, label, *found)
-            for name, found in zip(_TESTS, normality_pvalues(rows, moments), strict=True)
-        ]
-        classical[label], distances[label] = (
-            classical_mardia(*moments, n, d),
-            (squared_norms(rows), d),
-        )
+        outcomes = zip(_TESTS, normality_pvalues(rows, moments), strict=True)
+        tests += [(name, label, *outcome) for name, outcome in outcomes]
+        classical[label] = classical_mardia(*moments, n, d)
+        distances[label] = squared_norms(rows), d
     frame = pd.DataFrame(tests, columns=["test", "group", "statistic", "pvalue"]).set_index("test")
     worst = frame.iloc[frame["pvalue"].argmin()]
     return NormalityResult(

@@ -36,12 +36,7 @@ def _draw_groups(ax: Axes, result: MeanTestResult) -> None:
     entries: list[tuple[Artist, object]] = []
     if (shaded := marks.shade_regions(ax, result.regions)) is not None:
         entries.append((shaded, "groups differ here"))
-    for place, (label, curve) in enumerate(
-        zip(result.groups, result.mean_curves.values, strict=True)
-    ):
-        (line,) = ax.plot(t, curve, color=style.colour(place), linestyle=style.dash(place))
-        entries.append((line, label))
-    style.legend(ax, entries)
+    style.legend(ax, entries + marks.group_lines(ax, t, result.mean_curves.values, result.groups))
     style.t_axis(ax)
     ax.set_ylabel("mean curve, standardised columns")
 

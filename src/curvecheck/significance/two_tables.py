@@ -6,10 +6,10 @@ from typing import Any
 
 from curvecheck.core.types import Name, NanPolicy, TableLike
 from curvecheck.core.words import names, quote
-from curvecheck.tables.chunks import Source, read_source
+from curvecheck.tables.chunks import Source
 from curvecheck.tables.frames import is_lazy
 from curvecheck.tables.matching import check_same_length, match_rows
-from curvecheck.tables.pairs import read_pair
+from curvecheck.tables.pairs import read_lazy_pair, read_pair
 from curvecheck.tables.read import read_cells, require_finite
 from curvecheck.tables.table import Table
 
@@ -17,14 +17,11 @@ from curvecheck.tables.table import Table
 def read_two(
     a: TableLike, b: TableLike, columns: Sequence[Name] | None, id: Any, nan_policy: NanPolicy
 ) -> dict[Any, Source]:
-    if not (is_lazy(a) or is_lazy(b)):
-        pair = read_pair(a, b, columns=columns, id=id)
-        return {
-            name: require_finite(t, nan_policy, name) for name, t in zip("ab", pair, strict=True)
-        }
-    options: dict[str, Any] = {"id": id, "nan_policy": nan_policy}
-    first = read_source(a, columns=columns, argument="a", **options)
-    return {"a": first, "b": read_source(b, following=("a", first.layout), argument="b", **options)}
+    if is_lazy(a) or is_lazy(b):
+        sides = read_lazy_pair(a, b, columns=columns, id=id, nan_policy=nan_policy)
+        return dict(zip("ab", sides, strict=True))
+    pair = zip("ab", read_pair(a, b, columns=columns, id=id), strict=True)
+    return {name: require_finite(table, nan_policy, name) for name, table in pair}
 
 
 def read_differences(
@@ -36,8 +33,6 @@ def read_differences(
     nan_policy: NanPolicy,
 ) -> tuple[Table, list[Any]]:
     """The differences within pairs, and the labels of the two sides."""
-    if is_lazy(a) or is_lazy(b):
-        raise ValueError("For paired dask tables, pass their difference to mean_test(a - b, 0).")
     if b is not None:
         labels, (first, second) = ["a", "b"], read_pair(a, b, columns=columns, id=id)
     else:

@@ -61,3 +61,10 @@ def take_rows(source: Source, positions: Array, chunk_sizes: Sequence[int]) -> T
         if len(rows)
     ]
     return concatenate(dask.compute(*parts) or [source.template])
+
+
+def first_rows(source: Source) -> Table:
+    """The first chunk that has rows, or else a table of none."""
+    if isinstance(source, Table):
+        return source
+    return next(filter(len, (chunk.compute() for chunk in source.chunks)), source.template)

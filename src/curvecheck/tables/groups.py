@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from curvecheck.core.words import join, names
+from curvecheck.tables.frames import is_lazy
 from curvecheck.tables.matching import match_rows
 
 
@@ -51,6 +52,8 @@ def across_chunks(labels: Any, declared: Iterable[Sequence[Any]]) -> pd.Categori
 
 def per_row(given: Any, index: pd.Index, has_labels: bool, argument: str) -> pd.Series:
     """One value for each row. A Series is matched by row label, anything else by position."""
+    if is_lazy(given):
+        given = given.compute()
     if isinstance(given, pd.Series):
         values = given
     elif isinstance(given, pd.Categorical | pd.Index | list | tuple):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,9 +12,12 @@ import pandas as pd
 
 from curvecheck.core.optional import require
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
-from curvecheck.tables.frames import Frame, is_lazy_frame
+from curvecheck.tables.columns import Kind
+from curvecheck.tables.frames import Frame
+from curvecheck.tables.groups import per_row
 from curvecheck.tables.layout import choose_layout, follow_layout
-from curvecheck.tables.lazy_sources import ArraySource, FrameSource
+from curvecheck.tables.lazy_kinds import column_kinds
+from curvecheck.tables.lazy_sources import Chunked, as_chunked
 from curvecheck.tables.read import coordinate, extract, require_finite
 from curvecheck.tables.table import Layout, Table, concatenate
 
@@ -35,6 +39,8 @@ class LazyTable:
         """A lazy matrix of ``work(chunk)``, and a table that holds its rows' labels."""
         dask, array = require("dask", "dask"), require("dask.array", "dask")
         described = dask.compute(*self.label_chunks, traverse=False)
+        if not any(map(len, described)):
+            raise ValueError("data has no rows.")
         blocks = [
             array.from_delayed(dask.delayed(work)(chunk), (len(rows), width), np.float64)
             for chunk, rows in zip(self.chunks, described, strict=True)
@@ -51,31 +57,61 @@ def read_lazy(
     nan_policy: NanPolicy | None = "raise",
     read_text: bool = False,
     following: tuple[str, Layout] | None = None,
+    kinds: Mapping[Name, Kind] | None = None,
     argument: str = "data",
 ) -> LazyTable:
     """``nan_policy=None`` keeps missing and infinite cells; ``following`` fixes the layout."""
-    dask = require("dask", "dask")
-    by, id = coordinate(data, by), coordinate(data, id)
-    chunked = FrameSource(data) if is_lazy_frame(data) else ArraySource(data, argument)
-    empty = chunked.empty(following and following[1], columns, (by, id))
+    delayed, chunked = require("dask", "dask").delayed, as_chunked(data, argument)
+    roles = {"by": coordinate(data, by), "id": coordinate(data, id)}
+    unknown = _unknown_columns(chunked.empty, following and following[1], columns, roles)
+    found = column_kinds(chunked, [name for name in unknown if name not in (kinds or {})])
+    empty = replace(chunked.empty, kinds={**found, **(kinds or {})})
     if following is None:
         layout = choose_layout(
-            empty, columns=columns, by=by, id=id, read_text=read_text, argument=argument
+            empty, columns=columns, read_text=read_text, argument=argument, **roles
         )
     else:
-        empty, layout = follow_layout(empty, following[1], (following[0], argument), by=by, id=id)
-    per_row_options = {"by": by, "id": id}
-    given = chunked.split({k: v for k, v in per_row_options.items() if not np.isscalar(v)})
-    full = _Reader(empty, layout, nan_policy, argument)
-    chunks = [
-        dask.delayed(full.read)(cells, **options)
-        for cells, options in zip(chunked.cells(), given, strict=True)
-    ]
+        empty, layout = follow_layout(empty, following[1], (following[0], argument), **roles)
+
+    given = _by_chunk(chunked, roles)
+    read = delayed(_Reader(empty, layout, nan_policy, argument).read)
+    chunks = [read(cells, **own) for cells, own in zip(chunked.cells, given, strict=True)]
+    bare = _Reader(empty, replace(layout, numbers=(), categories=()), None, argument)
     if nan_policy == "omit":
-        label_chunks = [dask.delayed(_without_numbers)(chunk) for chunk in chunks]
+        label_chunks = [delayed(_without_numbers)(chunk) for chunk in chunks]
+    elif chunked.known_labels is None or layout.by is not None or layout.id is not None:
+        pairs = zip(chunked.cells, given, strict=True)
+        label_chunks = [delayed(bare.read)(cells, **own) for cells, own in pairs]
     else:
-        label_chunks = chunked.labels(replace(layout, numbers=(), categories=()), given)
+        pairs = zip(chunked.known_labels, given, strict=True)
+        label_chunks = [bare.of_labels(labels, **own) for labels, own in pairs]
     return LazyTable(extract(empty, layout, argument=argument), chunks, label_chunks)
+
+
+def _unknown_columns(
+    empty: Frame, following: Layout | None, columns: Any, roles: dict[str, Any]
+) -> list[Name]:
+    """Those whose kind would change the layout."""
+    settled = {role for role in roles.values() if np.isscalar(role)}
+    if following is not None:
+        settled |= {*following.numbers, *following.categories, *following.set_aside}
+    unknown = [name for name in empty.cells.columns.tolist() if name not in settled]
+    if columns is None:
+        return unknown
+    chosen = [columns] if np.isscalar(columns) else list(columns)
+    return [name for name in unknown if name in chosen and empty.cells[name].dtype.kind not in "iu"]
+
+
+def _by_chunk(chunked: Chunked, roles: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each chunk's part of the roles that were given as one label for each row."""
+    given = {role: v for role, v in roles.items() if v is not None and not np.isscalar(v)}
+    if not given:
+        return [{}] * len(chunked.cells)
+    first, *rest = labels = chunked.labels()
+    index, has_labels = first.append(rest), chunked.empty.has_labels
+    whole = {role: per_row(v, index, has_labels, role).array for role, v in given.items()}
+    edges = itertools.pairwise(np.cumsum([0, *map(len, labels)]))
+    return [{role: whole[role][start:stop] for role in whole} for start, stop in edges]
 
 
 @dataclass(frozen=True)
@@ -91,6 +127,10 @@ class _Reader:
         if self.nan_policy is None:
             return table
         return require_finite(table, self.nan_policy, self.argument, is_chunk=True)
+
+    def of_labels(self, labels: pd.Index, by: Any = None, id: Any = None) -> Table:
+        frame = replace(self.empty, cells=pd.DataFrame(index=labels))
+        return extract(frame, self.layout, by=by, id=id)
 
 
 def _without_numbers(table: Table) -> Table:

@@ -1,4 +1,4 @@
-"""What the columns of a dask DataFrame hold, judged over all partitions in one pass."""
+"""What the columns of a dask table hold, judged over all chunks in one pass."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,30 +11,51 @@ from curvecheck.core.optional import require
 from curvecheck.core.types import Name
 from curvecheck.tables.columns import LEAST_COUNTER_ROWS, Kind, kind_of
 from curvecheck.tables.keys import scramble
+from curvecheck.tables.lazy_sources import Chunked
 
 _SAMPLED_ROWS = 200_000
+Span = tuple[int, int, int, int]
+"""The count, least, most and checksum of whole numbers."""
+Spans = dict[Name, list[Span]]
 
 
-def column_kinds(data: Any, names: Sequence[Name]) -> dict[Name, Kind]:
+def column_kinds(chunked: Chunked, names: Sequence[Name]) -> dict[Name, Kind]:
     """Only whole numbers and text need a look at the cells; other dtypes speak for themselves."""
-    whole = [name for name in names if data.dtypes[name].kind in "iu"]
-    text = [name for name in names if data.dtypes[name].kind in "OU"]
-    text = [name for name in text if not isinstance(data.dtypes[name], pd.CategoricalDtype)]
+    dtypes = chunked.empty.cells.dtypes
+    whole = [name for name in names if dtypes[name].kind in "iu" and chunked.empty.has_names]
+    text = [name for name in names if dtypes[name].kind in "OU"]
+    text = [name for name in text if not isinstance(dtypes[name], pd.CategoricalDtype)]
     if not whole and not text:
         return {}
-    dask = require("dask", "dask")
-    parts = data[[*whole, *text]].to_delayed()
+    spans, sample = _look(chunked, whole, text)
+    counters = {name: _counter_kind(spans[name]) for name in whole}
+    return {**counters, **{name: kind_of(sample[name]) for name in text}}
+
+
+def joint_counters(first: Chunked, second: Chunked) -> dict[Name, Kind]:
+    """A counter may show only in one table, or only when the two are put together."""
+    dtypes, others = (side.empty.cells.dtypes for side in (first, second))
+    whole = [n for n, t in dtypes.items() if n in others and {t.kind, others[n].kind} <= {*"iu"}]
+    if not whole or not first.empty.has_names:
+        return {}
+    a, b = (_look(side, whole, [])[0] for side in (first, second))
+    return {name: _counter_kind(a[name], b[name], a[name] + b[name]) for name in whole}
+
+
+def _look(chunked: Chunked, whole: list[Name], text: list[Name]) -> tuple[Spans, pd.DataFrame]:
+    """Each chunk's span of each ``whole`` column, and a sample of the ``text`` columns."""
+    dask, parts = require("dask", "dask"), chunked.only([*whole, *text])
     quota = max(1000, _SAMPLED_ROWS // len(parts))
-    looks = dask.compute(*(dask.delayed(_look)(part, whole, text, quota) for part in parts))
-    sample = pd.concat([sample for _, sample in looks])
-    kinds = {name: kind_of(sample[name]) for name in text}
-    for name in whole:
-        spans = [spans[name] for spans, sample in looks if len(sample)]
-        kinds[name] = "row counter" if _is_counter(spans) else "numbers"
-    return kinds
+    looks = dask.compute(*(dask.delayed(_of_chunk)(part, whole, text, quota) for part in parts))
+    spans = {name: [own[name] for own, sample in looks if len(sample)] for name in whole}
+    return spans, pd.concat([sample for _, sample in looks])
 
 
-def _look(cells: pd.DataFrame, whole: list[Name], text: list[Name], quota: int) -> Any:
+def _counter_kind(*candidates: list[Span]) -> Kind:
+    return "row counter" if any(map(_is_counter, candidates)) else "numbers"
+
+
+def _of_chunk(cells: pd.DataFrame, whole: list[Name], text: list[Name], quota: int) -> Any:
     spans = {}
     for name in whole:
         if len(cells) and not cells[name].hasnans:
@@ -45,7 +66,7 @@ def _look(cells: pd.DataFrame, whole: list[Name], text: list[Name], quota: int) 
     return spans, cells[text].iloc[:: len(cells) // quota + 1]
 
 
-def _is_counter(spans: list[tuple[int, int, int, int]]) -> bool:
+def _is_counter(spans: list[Span]) -> bool:
     if not spans:
         return False
     counts, least, most, checksums = zip(*spans, strict=True)

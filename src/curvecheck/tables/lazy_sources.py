@@ -1,8 +1,6 @@
-"""The kinds of dask collection that can be read as a table, each as chunks of cells."""
+"""Each kind of dask collection as chunks of rows, which compute to DataFrames."""
 
-from __future__ import annotations
-
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,82 +8,60 @@ import pandas as pd
 import xarray as xr
 
 from curvecheck.core.optional import require
-from curvecheck.tables.frames import Frame, as_frame
-from curvecheck.tables.groups import per_row
-from curvecheck.tables.lazy_kinds import column_kinds
-from curvecheck.tables.read import extract
-from curvecheck.tables.table import Layout, Table
+from curvecheck.core.types import Name, TableLike
+from curvecheck.tables.frames import Frame, as_frame, is_lazy, is_lazy_frame
 
 
-def _labels_only(cells: pd.DataFrame, layout: Layout, by: Any = None, id: Any = None) -> Table:
-    return extract(Frame(cells, True, True), layout, by=by, id=id)
+@dataclass(frozen=True)
+class Chunked:
+    """``empty`` has the columns and no rows. Row labels of arrays are known beforehand."""
+
+    empty: Frame
+    cells: list[Any]
+    known_labels: list[pd.Index] | None = None
+    dask_frame: Any = None
+
+    def labels(self) -> list[pd.Index]:
+        if self.known_labels is not None:
+            return self.known_labels
+        return list(require("dask", "dask").compute(*(cells.index for cells in self.cells)))
+
+    def only(self, names: list[Name]) -> list[Any]:
+        """Chunks of a few columns, for which a file reader can skip the rest."""
+        if self.dask_frame is None:
+            return [cells[names] for cells in self.cells]
+        return list(self.dask_frame[names].to_delayed())
 
 
-class FrameSource:
-    """A dask DataFrame."""
-
-    def __init__(self, data: Any) -> None:
-        self.data = data
-
-    def empty(self, following: Layout | None, columns: Any, roles: tuple[Any, Any]) -> Frame:
-        frame = as_frame(self.data._meta)
-        settled = [role for role in roles if np.isscalar(role)]
-        if following is not None:
-            settled += [*following.numbers, *following.categories, *following.set_aside]
-        unknown = [name for name in self.data.columns if name not in settled]
-        if columns is not None:
-            unknown = [name for name in unknown if self.data.dtypes[name].kind not in "iu"]
-            unknown = [name for name in unknown if name in list(columns)]
-        return replace(frame, kinds=column_kinds(self.data, unknown))
-
-    def cells(self) -> list[Any]:
-        return list(self.data.to_delayed())
-
-    def split(self, given: dict[str, Any]) -> list[dict[str, Any]]:
-        for option, value in given.items():
-            if value is not None:
-                raise ValueError(f"With a dask DataFrame, {option}= must name one of its columns.")
-        return [{}] * self.data.npartitions
-
-    def labels(self, layout: Layout, given: list[dict[str, Any]]) -> list[Any]:
-        # Optimising a narrower frame can merge partitions, so the same partitions serve here.
-        delayed = require("dask", "dask").delayed
-        return [delayed(_labels_only)(cells, layout) for cells in self.cells()]
+def as_chunked(data: TableLike, argument: str) -> Chunked:
+    if not is_lazy(data):
+        frame = as_frame(data, argument)
+        return Chunked(replace(frame, cells=frame.cells[:0]), [frame.cells], [frame.cells.index])
+    if is_lazy_frame(data):
+        return Chunked(as_frame(data._meta, argument), list(data.to_delayed()), dask_frame=data)
+    if isinstance(data, xr.Dataset):
+        return _from_dataset(data.reset_coords(drop=True).chunk().unify_chunks(), argument)
+    if not isinstance(data, xr.DataArray):
+        data = xr.DataArray(data.copy().compute_chunk_sizes() if np.isnan(data.size) else data)
+    empty = as_frame(_without_rows(data.reset_coords(drop=True)), argument)
+    blocks = data.data.rechunk({1: -1}).to_delayed().ravel()
+    return _of_blocks(empty, blocks, data, columns=empty.cells.columns)
 
 
-class ArraySource:
-    """A dask array, or a DataArray or Dataset backed by one. Its row labels are in memory."""
+def _from_dataset(data: xr.Dataset, argument: str) -> Chunked:
+    empty = as_frame(data.map(_without_rows), argument)
+    columns = [variable.data.to_delayed() for variable in data.data_vars.values()]
+    blocks = [dict(zip(empty.cells.columns, b, strict=True)) for b in zip(*columns, strict=True)]
+    return _of_blocks(empty, blocks, next(iter(data.data_vars.values())))
 
-    def __init__(self, data: Any, argument: str) -> None:
-        if isinstance(data, xr.Dataset):
-            data = data.to_dataarray("column").T
-        if not isinstance(data, xr.DataArray):
-            data = xr.DataArray(data)
-        no_rows = data[:0].copy(data=np.empty((0, *data.shape[1:]), data.dtype))
-        self.frame = as_frame(no_rows.reset_coords(drop=True), argument)
-        self.index = data.get_index(data.dims[0])
-        self.array = data.data.rechunk({1: -1})
-        stops = np.cumsum(self.array.chunks[0])
-        self.rows = [slice(a, b) for a, b in zip([0, *stops[:-1]], stops, strict=True)]
 
-    def empty(self, following: Layout | None, columns: Any, roles: tuple[Any, Any]) -> Frame:
-        return self.frame
+def _without_rows(array: xr.DataArray) -> xr.DataArray:
+    return array[:0].copy(data=np.empty((0, *array.shape[1:]), array.dtype))
 
-    def cells(self) -> list[Any]:
-        to_frame = require("dask", "dask").delayed(pd.DataFrame)
-        blocks = zip(self.array.to_delayed().ravel(), self.rows, strict=True)
-        return [to_frame(block, self.index[rows], copy=False) for block, rows in blocks]
 
-    def split(self, given: dict[str, Any]) -> list[dict[str, Any]]:
-        whole = {
-            option: per_row(value, self.index, self.frame.has_labels, option).array
-            for option, value in given.items()
-            if value is not None
-        }
-        return [{option: whole[option][rows] for option in whole} for rows in self.rows]
-
-    def labels(self, layout: Layout, given: list[dict[str, Any]]) -> list[Any]:
-        if layout.by is not None or layout.id is not None:
-            raise ValueError("With a dask array, by= and id= must be coordinates or labels.")
-        pairs = zip(self.rows, given, strict=True)
-        return [_labels_only(pd.DataFrame(index=self.index[r]), layout, **g) for r, g in pairs]
+def _of_blocks(empty: Frame, blocks: Any, like: xr.DataArray, **options: Any) -> Chunked:
+    index, sizes = like.get_index(like.dims[0]), like.data.chunks[0]
+    labels = [index[stop - size : stop] for size, stop in zip(sizes, np.cumsum(sizes), strict=True)]
+    to_frame = require("dask", "dask").delayed(pd.DataFrame)
+    pairs = zip(blocks, labels, strict=True)
+    return Chunked(empty, [to_frame(*pair, copy=False, **options) for pair in pairs], labels)

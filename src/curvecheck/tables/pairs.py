@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from curvecheck.core.types import Name, TableLike
+from curvecheck.core.types import Name, NanPolicy, TableLike
+from curvecheck.tables.chunks import Source, read_source
 from curvecheck.tables.columns import Kind, is_counter
-from curvecheck.tables.frames import Frame, as_frame
+from curvecheck.tables.frames import Frame, as_frame, is_lazy
+from curvecheck.tables.lazy_kinds import joint_counters
+from curvecheck.tables.lazy_sources import as_chunked
 from curvecheck.tables.read import coordinate, read_cells, read_following
 from curvecheck.tables.table import Table
 
@@ -24,6 +27,20 @@ def read_pair(
         replace(first, kinds=kinds), columns=columns, id=coordinate(a, id), argument="a"
     )
     return table, read_following(second, table.layout, ("a", "b"), id=coordinate(b, id))
+
+
+def read_lazy_pair(
+    a: TableLike, b: TableLike, *, columns: Sequence[Name] | None, id: Any, nan_policy: NanPolicy
+) -> tuple[Source, Source]:
+    """Where either is backed by dask."""
+    kinds = joint_counters(as_chunked(a, "a"), as_chunked(b, "b"))
+    options: dict[str, Any] = {"nan_policy": nan_policy, "columns": columns, "argument": "a"}
+    if is_lazy(a):
+        first = read_source(a, id=id, kinds=kinds, **options)
+    else:
+        first = read_source(replace(as_frame(a, "a"), kinds=kinds), id=coordinate(a, id), **options)
+    following = "a", first.layout
+    return first, read_source(b, following=following, id=id, nan_policy=nan_policy, argument="b")
 
 
 def _joint_kind(first: Frame, second: Frame, name: Name) -> Kind | None:

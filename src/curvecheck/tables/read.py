@@ -12,7 +12,7 @@ from curvecheck.core.options import check_choice
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.core.words import count, quote
 from curvecheck.tables.columns import as_levels, as_numbers
-from curvecheck.tables.frames import Frame, as_frame
+from curvecheck.tables.frames import Frame, as_frame, is_lazy_frame
 from curvecheck.tables.groups import as_groups, declared_levels, per_row
 from curvecheck.tables.layout import choose_layout, follow_layout
 from curvecheck.tables.table import Layout, Table
@@ -99,13 +99,14 @@ def require_finite(
     missing = np.isnan(table.values)
     incomplete = np.asarray(missing.any(axis=1) | ungrouped)
     if nan_policy == "raise":
+        scope = "its chunk" if is_chunk else "all"
         what = (
             f"a missing value at {_first_cell(table, missing)}"
             if missing.any()
             else f"no group label at row {quote(table.labels[incomplete.argmax()])}"
         )
         raise ValueError(
-            f"{argument} has {what} ({count(int(incomplete.sum()), 'incomplete row')} in all). "
+            f"{argument} has {what} ({count(int(incomplete.sum()), 'incomplete row')} in {scope}). "
             'Fill it in, or pass nan_policy="omit" to leave such rows out.'
         )
     if incomplete.all() and not is_chunk:
@@ -134,6 +135,8 @@ def coordinate(data: TableLike, given: Any) -> Any:
         return data.coords[given].values
     if isinstance(data, pd.DataFrame) and given in data.index.names and given not in data.columns:
         return data.index.get_level_values(given)
+    if is_lazy_frame(data) and given == data.index.name and given not in data.columns:
+        return data.index
     return given
 
 

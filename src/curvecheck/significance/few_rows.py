@@ -157,8 +157,8 @@ def _scaled(design: _Design) -> Array:
 def _agreement_pvalue(rows: Array) -> float:
     """Whether the rows point the same way, by a t-test of their products in pairs.
 
-    Under the null those are uncorrelated with mean zero, however skewed the rows (Li 2023). Each
-    pair is scaled by the other rows, so that the scaling adds no bias.
+    Under the null those are uncorrelated with mean zero, however skewed the rows (Li 2022,
+    arXiv:2203.08786). Each pair is scaled by the other rows, so that the scaling adds no bias.
     """
     first, second = np.triu_indices(len(rows), 1)
     own = (rows**2).sum(axis=1)

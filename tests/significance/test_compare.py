@@ -243,3 +243,9 @@ def test_a_tiny_skewed_group_does_not_pass_for_a_difference():
     # Rotations alone reject about half of these true nulls.
     assert np.mean([rejects(0) for _ in range(60)]) < 0.15
     assert np.mean([rejects(5) for _ in range(10)]) > 0.85
+
+
+def test_the_band_of_a_small_sample_keeps_its_level():
+    tables = np.random.default_rng(32).normal(size=(150, 5, 20))
+    missed = [bool(cc.mean_test(rows, 0, n_resamples=99).regions) for rows in tables]
+    assert np.mean(missed) < 0.09

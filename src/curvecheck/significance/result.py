@@ -30,9 +30,10 @@ class MeanTestResult(Result):
     groups
         Each group's label and number of rows. Differences are the first less the second.
     curves
-        Over ``t``, with columns standardised over all rows: ``statistic`` (t, or F for more than
-        two groups), ``pvalue`` (pointwise), ``pvalue_adjusted`` (over the whole curve) and, for
-        one or two groups, ``difference``, ``lower`` and ``upper``.
+        Over ``t``, with columns standardised over all rows (for one sample or pairs, by their
+        spread about the stated mean): ``statistic`` (t, or F for more than two groups), ``pvalue``
+        (pointwise), ``pvalue_adjusted`` (over the whole curve) and, for one or two groups,
+        ``difference``, ``lower`` and ``upper``.
     regions
         Stretches ``(start, stop)`` of t with ``pvalue_adjusted`` ≤ alpha. One that runs through ±π
         has ``start > stop``. They depend on the columns' order; the verdict does not.

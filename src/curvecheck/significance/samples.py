@@ -51,15 +51,18 @@ class Samples:
 
     @cached_property
     def _standardisation(self) -> tuple[Array, Array]:
+        """The null mean, and the spread about it.
+
+        That spread is unmoved by flipping or rotating the rows, so it does not bias the band.
+        The spread about one sample's own mean would.
+        """
         first, *others = (group.shape.moments for group in self.groups.values())
         total: Moments = sum(others, first)
         origin = total.mean if self.null_mean is None else self.null_mean / self.unit
-        spread = np.sqrt(total.squares / (total.n - 1))
-        # A constant column is measured by its gap from the null mean, unless that is rounding.
-        gap = np.abs(total.mean - origin)
-        origin = np.where((spread == 0) & (gap <= 1e-12 * np.abs(origin)), total.mean, origin)
-        spread = np.where(spread > 0, spread, np.abs(total.mean - origin))
-        return origin, as_divisor(spread)
+        is_rounding = np.abs(total.mean - origin) <= 1e-12 * np.abs(origin)
+        origin = np.where((total.squares == 0) & is_rounding, total.mean, origin)
+        root = np.hypot(np.sqrt(total.squares), np.sqrt(total.n) * (total.mean - origin))
+        return origin, as_divisor(root / np.sqrt(total.n - 1))
 
     @property
     def spread(self) -> Array:

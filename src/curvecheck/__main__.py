@@ -1,6 +1,4 @@
-"""``python -m curvecheck`` is the ``curvecheck`` command."""
-
-from curvecheck.cli.main import main
+from curvecheck.cli.main import program
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    program()

@@ -1,5 +1,6 @@
 """The ``curvecheck`` command."""
 
+import gc
 import json
 import re
 import sys
@@ -7,6 +8,7 @@ import traceback
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from curvecheck.cli.arguments import UNUSABLE, make_parser
 
@@ -19,6 +21,14 @@ _AS_OPTIONS = {
     r"\b(method|scale)=['\"](\w+)['\"]": r"--\1 \2",
     r"equal_cov=True": "--equal-cov",
 }
+
+
+def program() -> NoReturn:
+    """The process is short, and a third of it would go on collecting garbage among the imports."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

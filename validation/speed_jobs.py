@@ -29,7 +29,7 @@ class Input:
         numbers = lib("pandas").DataFrame(rows.astype("f4" if messy else "f8")).add_prefix("x")
         frame = numbers.assign(group=np.char.add("g", groups.astype(str)))
         self.table = lib("polars").from_pandas(frame) if messy else frame
-        self.matrix = numbers.dropna().to_numpy("f8")
+        self.numbers, self.matrix = numbers, numbers.dropna().to_numpy("f8")
         self.codes = groups[numbers.notna().all(axis=1)]
         self.halves = self.matrix[::2], self.matrix[1::2]
         self.few, self.fewer = self.matrix[:3000], self.matrix[:400]
@@ -200,8 +200,8 @@ JOBS = {
     "validate": Job(lambda i: cc.validate(i.table, i.screen), *KS),
     "embed, PCA": Job(
         lambda i: cc.embed(i.table, method="pca", **OMIT),
-        "scikit-learn",
-        lambda i: lib("sklearn.decomposition").PCA(2).fit_transform(i.matrix),
+        "scikit-learn, from a DataFrame",
+        lambda i: lib("sklearn.decomposition").PCA(2).fit_transform(i.numbers.dropna()),
     ),
     "embed, t-SNE": embedded(
         "tsne", "scikit-learn", lambda i: lib("sklearn.manifold").TSNE().fit_transform(i.fewer)

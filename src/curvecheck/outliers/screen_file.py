@@ -5,6 +5,7 @@ those fields needs a new ``VERSION`` and a migration here.
 """
 
 import dataclasses
+import functools
 import hashlib
 import json
 import math
@@ -22,6 +23,7 @@ from curvecheck.core.optional import installed_version
 FORMAT, VERSION = "curvecheck-screen", 1
 
 T = TypeVar("T")
+_field_types = functools.cache(get_type_hints)
 
 
 def write_screen(screen: Any, path: str | os.PathLike[str]) -> None:
@@ -54,7 +56,7 @@ def read_screen(cls: type[T], path: str | os.PathLike[str]) -> T:
         if _checksum(document["screen"]) != document["sha256"]:
             raise ValueError("its checksum does not match")
         screen: T = _decode(cls, document["screen"])
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise ValueError(damaged.replace("{}", cause)) from None
     return screen
@@ -62,8 +64,15 @@ def read_screen(cls: type[T], path: str | os.PathLike[str]) -> T:
 
 def _checksum(body: Any) -> str:
     """Of the values, not their spelling, so that reformatting the JSON does no harm."""
-    plain = json.loads(json.dumps(body), parse_int=float, parse_float=lambda x: float(x) + 0.0)
-    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(_with_floats(body), sort_keys=True).encode()).hexdigest()
+
+
+def _with_floats(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_floats(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [item + 0.0 if type(item) is float else _with_floats(item) for item in value]
+    return value + 0.0 if isinstance(value, int | float) and not isinstance(value, bool) else value
 
 
 def _encode(value: Any) -> Any:
@@ -83,7 +92,7 @@ def _decode(kind: Any, value: Any) -> Any:
     if value is None:
         return None
     if dataclasses.is_dataclass(kind) and isinstance(kind, type):
-        hints = get_type_hints(kind)
+        hints = _field_types(kind)
         return kind(
             **{f.name: _decode(hints[f.name], value[f.name]) for f in dataclasses.fields(kind)}
         )

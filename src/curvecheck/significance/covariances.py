@@ -23,7 +23,9 @@ from curvecheck.significance.gather import gather
 from curvecheck.significance.resampled_moments import permuting
 from curvecheck.significance.samples import Samples
 from curvecheck.significance.space import Space, find_space
-from curvecheck.tables.chunks import read_source
+from curvecheck.summaries.samples import profile_groups, sample_groups
+from curvecheck.tables.chunks import Source, read_source
+from curvecheck.tables.columns import level_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -123,10 +125,10 @@ def covariance_test(
     pvalue = pvalue_chi2 = float(special.chdtrc(df, statistic))
     described = "Box's M, χ² approximation"
     if method != "parametric":
-        stream = np.random.default_rng(rng)
+        stream, residuals = np.random.default_rng(rng), _residuals(source, samples, space)
         hasty = [_FIRST_LOOK] if method == "auto" and n_resamples > 2 * _FIRST_LOOK else []
         for count in (*hasty, n_resamples):
-            null, how = _shuffled(samples, space, count, stream)
+            null, how = _shuffled(residuals, count, stream)
             pvalue, described = float(resampled_pvalue(null, statistic)), f"Box's M, by {how}"
             if pvalue > max(_UNREMARKABLE, 2 * alpha):
                 break
@@ -155,21 +157,26 @@ def covariance_test(
     )
 
 
-def _shuffled(
-    samples: Samples, space: Space, n_resamples: int, rng: np.random.Generator
-) -> tuple[Array, str]:
-    """The sorted null distribution. It settles as groups grow, so large ones are cut short."""
+def _residuals(source: Source, samples: Samples, space: Space) -> list[Array]:
+    """Whitened, by group. The null law settles as groups grow, so large ones are sampled."""
     most = max(_MOST_SHUFFLED_ROWS // len(samples.sizes), 30 * space.rank)
-    groups = [
-        (rows[:most] - mean) @ space.whiten * np.sqrt(len(rows) / (len(rows) - 1))
-        for rows, mean in zip(samples.all_rows, samples.means, strict=True)
-    ]
+    taken = sample_groups(source, *profile_groups(source), most)
+    residuals = []
+    for label, group in samples.groups.items():
+        rows = taken[level_text(label)].shuffled().rows.values
+        deviations = (rows - group.shape.moments.mean * samples.unit) / samples.spread
+        residuals.append(deviations @ space.whiten * np.sqrt(group.n / (group.n - 1)))
+    return residuals
+
+
+def _shuffled(groups: list[Array], n_resamples: int, rng: np.random.Generator) -> tuple[Array, str]:
+    """The sorted null distribution, and how it was drawn."""
     resampler, sizes = permuting(groups, n_resamples, rng), np.array(list(map(len, groups)))
 
     def statistics(batch: Array, rng: np.random.Generator) -> Array:
         with np.errstate(invalid="ignore"):
             return np.nan_to_num(box_chi2(resampler.moments(batch, rng)[1], sizes)[0], nan=np.inf)
 
-    width = resampler.width + len(sizes) * space.rank**2
+    width = resampler.width + len(sizes) * groups[0].shape[1] ** 2
     null = np.concatenate(resampler.draws.map(statistics, width, rng))
     return np.sort(null), resampler.draws.describe("permutation")

@@ -61,17 +61,21 @@ def embedding_speed(args):
             }
 
     maps = {}
-    for name, rows in (("noise", rng.normal(size=(5000, 50))), ("clusters", clusters(rng, 5000))):
+    for name, rows in (
+        ("skewed", rng.gamma(2, size=(500, 50)) * 0.8 ** np.arange(50)),
+        ("noise", rng.normal(size=(5000, 50))),
+        ("clusters", clusters(rng, 5000)),
+    ):
         ours = seconds(lambda rows=rows: maps.update(ours=cc.embed(rows)), 1)
         tsne = manifold.TSNE(random_state=0, n_jobs=-1)
         peer = seconds(lambda rows=rows, tsne=tsne: maps.update(peer=tsne.fit_transform(rows)), 1)
         change = cc.kl_divergence(rows, maps["ours"]) / cc.kl_divergence(rows, maps["peer"]) - 1
-        row = race(f"t-SNE, 5,000×50, {name}", ours, "scikit-learn", peer)
+        row = race(f"t-SNE, {len(rows):,}×50, {name}", ours, "scikit-learn", peer)
         yield row | {"Difference": f"KL {change:+.1%}"}
 
     ten = {i: maps["peer"] + rng.normal(size=(5000, 2)) for i in range(10)}
     for label, measures in (("all measures", None), ("trustworthiness and continuity", BOTH)):
-        together = seconds(lambda m=measures: cc.embedding_quality(rows, ten, measures=m), 1)
+        together = seconds(lambda m=measures: cc.embedding_quality(rows, ten, measures=m), 2)
         apart = seconds(
             lambda m=measures: [cc.embedding_quality(rows, z, measures=m) for z in ten.values()], 1
         )

@@ -19,7 +19,7 @@ Options = dict[str, Any]
 # Where the two modes take equally long in validation/embedding_speed.py.
 FFT_FROM_ROWS = 50_000
 _MOST_EXACT_NEIGHBOURS = 50_000
-_SMALL_TABLE = 1000
+_TINY_TABLE, _SMALL_TABLE = 100, 1000
 
 
 @dataclass(frozen=True)
@@ -34,17 +34,22 @@ class Engine:
 
 
 def _tsne_defaults(n: int, n_components: int) -> Options:
-    small = n < _SMALL_TABLE
+    # High momentum with short steps reaches the KL of the usual 1,000 in about half as many.
+    if n < _TINY_TABLE:
+        early, later, momentum, step, theta = 250, 500, 0.9, 5.0, 0.5
+    elif n < _SMALL_TABLE:
+        early, later, momentum, step, theta = 50, 350, 0.95, 0.5, 0.6
+    else:
+        early, later, momentum, step, theta = 50, 475, 0.96, 0.35 * max(1, n / 5000) ** 0.5, 0.7
     return {
         "perplexity": min(30, (n - 1) / 3),
         "initialization": "pca",
         "early_exaggeration": 12,
-        # High momentum with short steps reaches the KL of the usual 1,000 in about half as many.
-        "early_exaggeration_iter": 250 if small else 50,
-        "n_iter": 500 if small else 475,
-        "final_momentum": 0.9 if small else 0.96,
-        "max_step_norm": 5 if small else min(5, 0.35 * max(1, n / 5000) ** 0.5),
-        "theta": 0.5 if small else 0.7,
+        "early_exaggeration_iter": early,
+        "n_iter": later,
+        "final_momentum": momentum,
+        "max_step_norm": min(5, step),
+        "theta": theta,
         "learning_rate": "auto",
         "neighbors": "exact" if n <= _MOST_EXACT_NEIGHBOURS else "annoy",
         "negative_gradient_method": "fft" if n >= FFT_FROM_ROWS and n_components <= 2 else "bh",

@@ -40,7 +40,7 @@ def _tsne_defaults(n: int, n_components: int) -> Options:
     elif n < _SMALL_TABLE:
         early, later, momentum, step, theta = 50, 350, 0.95, 0.5, 0.6
     else:
-        early, later, momentum, step, theta = 50, 475, 0.96, 0.35 * max(1, n / 5000) ** 0.5, 0.7
+        early, later, momentum, step, theta = 50, 500, 0.972, 0.25 * max(1, n / 5000) ** 0.5, 0.7
     return {
         "perplexity": min(30, (n - 1) / 3),
         "initialization": "pca",

@@ -26,5 +26,5 @@ fresh newest 3.13 -e "clone[dev]"
 fresh lowest 3.11 --resolution lowest-direct -e "clone[dev]"
 for venv in newest lowest; do
     echo "Tests with the $venv versions:"
-    (cd clone && "../$venv/bin/pytest" --tb=short | tail -n 40)
+    (cd clone && "../$venv/bin/pytest" --tb=short --disable-warnings | tail -n 40)
 done

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -249,6 +249,8 @@ def test_the_plot_marks_the_flagged_rows(notes, figure_text):
 @given(
     strategies.tables(min_rows=10, max_rows=40, max_exponent=100), st.integers(0, 9), st.booleans()
 )
+@example(pd.DataFrame([[2.3e-308, 0.5], [1, 0], [0, 1]] + [[0, 0]] * 7), 0, False)
+@example(pd.DataFrame([[0.5, 2.3e-308], [1, 0], [0, 1]] + [[0, 0]] * 7), 0, False)
 def test_any_table_is_screened_or_refused_with_the_cause(table, holes, as_reference):
     table.iloc[:holes, 0] = np.nan
     try:

@@ -15,7 +15,6 @@ from curvecheck.outliers.ranges import Ranges
 from curvecheck.outliers.skew import Scale, straightened
 from curvecheck.outliers.tail import NORMAL_PRIOR, TailFit, fit_tail
 from curvecheck.outliers.ties import dithered, surplus_copies
-from curvecheck.summaries.robust import robust_centre_and_spread
 from curvecheck.summaries.samples import GroupSample
 from curvecheck.tables.table import Table
 
@@ -58,7 +57,7 @@ def fit_model(sample: GroupSample, *, remove_skew: bool = True) -> Fit:
     tied[~np.isfinite(tied)] = np.nan
     surplus = surplus_copies(tied) & (count_by_row(np.isnan(tied)) == 0)
     tied[surplus] = np.nan
-    scale = Scale(*robust_centre_and_spread(tied), np.zeros(len(plan.measured)))
+    scale = Scale.robust(tied)
     values, is_coarse = dithered(tied, scale.spread)
     rounding = np.nansum(((values - tied) / scale.spread) ** 2, axis=0) / len(values)
     smooth = replace(table, values=table.values.copy())

@@ -103,7 +103,8 @@ def _factor(covariances: Array) -> tuple[Array, Array]:
     diagonals += 1e-13 * diagonals.shape[-1] * diagonals + LEAST_VARIANCE
     lower = np.linalg.cholesky(covariances)
     logdets = 2 * np.log(lower.diagonal(0, -2, -1)).sum(axis=-1)
-    return logdets, np.swapaxes(np.linalg.inv(lower), -1, -2)
+    # Transposed first, because pivoting on a lower triangle of unlike sizes can reach a zero.
+    return logdets, np.linalg.inv(np.swapaxes(lower, -1, -2))
 
 
 def squared_distances(z: Array, center: Array, whitener: Array) -> Array:

@@ -11,6 +11,7 @@ from curvecheck.core.algebra import as_divisor
 from curvecheck.core.types import Array, Name
 from curvecheck.core.words import column_label, number
 from curvecheck.outliers.mcd import search
+from curvecheck.outliers.skew import Scale
 from curvecheck.outliers.ties import rounding_step
 from curvecheck.summaries.moments import centre
 from curvecheck.summaries.robust import robust_centre_and_spread
@@ -20,6 +21,8 @@ _MOST_SEARCHED_ROWS, _MOST_COLUMNS = 600, 100
 _FINE = 0.05
 """Rounding explains a residual only if it is this small beside the column's spread."""
 _EXACT = 1e-6
+_UNSQUARABLE = 1e-140
+"""A column that varies by less counts as constant, because its squares would underflow."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,7 @@ def find_relations(values: Array, measured: list[int], two_valued: list[int]) ->
     relations = _among(searched, rows, columns, measured)
     measured = [column for column in measured if column not in [r.target for r in relations]]
     if len(measured) > 1:
-        center, spread = robust_centre_and_spread(searched[:, measured])
-        z = (searched[:, measured] - center) / as_divisor(spread)
+        z = Scale.robust(searched[:, measured]).standardise(searched[:, measured])
         support = search(z, int(np.ceil(_LEAST_SHARE * len(z))), thorough=False)
         relations += _among(searched[support], rows, [*two_valued, *measured], measured)
     return relations
@@ -85,8 +87,9 @@ def find_relations(values: Array, measured: list[int], two_valued: list[int]) ->
 def _among(support: Array, rows: Array, columns: list[int], measured: list[int]) -> list[Relation]:
     """Regress each column on those before it, over ``support``; confirm on all ``rows``."""
     deviations = centre(support[:, columns])[1]
-    deviations /= np.maximum(np.abs(deviations).max(axis=0), 1e-300)
-    deviations /= np.maximum(np.linalg.norm(deviations, axis=0), 1e-300)
+    sizes = np.abs(deviations).max(axis=0)
+    deviations /= np.where(sizes > _UNSQUARABLE, sizes, np.inf)
+    deviations /= as_divisor(np.linalg.norm(deviations, axis=0))
     unexplained = deviations.T @ deviations
     free: list[int] = []
     flat = [column for column, size in zip(columns, np.diag(unexplained), strict=True) if not size]

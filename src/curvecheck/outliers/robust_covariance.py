@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from curvecheck.core.algebra import as_divisor
 from curvecheck.core.result import Result, result_class
 from curvecheck.core.summary import Summary
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
@@ -19,7 +18,6 @@ from curvecheck.outliers.finite_sample import consistency_factor, raw_cutoff, sm
 from curvecheck.outliers.mcd import half_size, mcd_support, squared_distances
 from curvecheck.outliers.skew import Scale
 from curvecheck.summaries.moments import Moments
-from curvecheck.summaries.robust import robust_centre_and_spread
 from curvecheck.tables.keys import evenly_spaced, projection
 from curvecheck.tables.read import read_table
 
@@ -160,8 +158,7 @@ def _robust_scale(values: Array) -> Scale:
         moments = Moments.of(values, diagonal=True)
         keys = projection(values, moments.mean, np.sqrt(moments.squares))
         values = values[evenly_spaced(keys, _SCALE_ROWS)]
-    center, spread = robust_centre_and_spread(values)
-    return Scale(center, as_divisor(spread), np.zeros(len(center)))
+    return Scale.robust(values)
 
 
 def _flat_columns(covariance: Array) -> Array:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from curvecheck.core.algebra import as_divisor
 from curvecheck.core.types import Array
+from curvecheck.summaries.robust import robust_centre_and_spread
 
 _SHORT_SIDE = 2.0
 _TABLE_LEVEL = 0.01
@@ -27,6 +29,12 @@ class Scale:
     spread: Array
     skew: Array
     reach: float = 0
+
+    @classmethod
+    def robust(cls, values: Array) -> Scale:
+        """By median and MAD, with no skew."""
+        center, spread = robust_centre_and_spread(values)
+        return cls(center, as_divisor(spread), np.zeros(len(center)))
 
     def standardise(self, values: Array) -> Array:
         with np.errstate(over="ignore"):

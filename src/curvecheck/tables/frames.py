@@ -135,7 +135,7 @@ def _from_columnar(data: Any) -> pd.DataFrame | None:
     columns: dict[str, Any] = {}
     for name, dtype in frame.schema.items():
         if isinstance(dtype, nw.Enum | nw.Categorical):
-            declared = frame[name].cat.get_categories().to_list() if dtype == nw.Enum else None
+            declared = dtype.categories if isinstance(dtype, nw.Enum) else None
             columns[name] = pd.Categorical(frame[name].to_list(), declared)
         elif dtype == nw.String and find_spec("pyarrow"):  # no Python object for each cell
             columns[name] = frame[name].to_pandas().array

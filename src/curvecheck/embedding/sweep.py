@@ -1,10 +1,8 @@
 """``sweep``: maps over settings and runs, scored side by side."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,9 +16,6 @@ from curvecheck.embedding.engines import ENGINES
 from curvecheck.embedding.quality import embedding_quality
 from curvecheck.embedding.sweep_result import SweepResult
 from curvecheck.tables.read import read_table
-
-if TYPE_CHECKING:
-    pass
 
 _MEASURES = ("trustworthiness", "continuity", "recall", "rnx_area", "shepard")
 _WORST_SHARE, _WELL_PLACED = 0.1, 0.98

@@ -133,10 +133,8 @@ def _moments(complete: Moments, partial: Array, model: Gaussian | None) -> tuple
     if model is None:
         moments = complete + Moments.of(np.where(missing, 0, partial))
         return moments.mean, moments.covariance + np.diag(missing.sum(axis=0) / moments.n)
-    moments, unexplained = (
-        complete + Moments.of(model.center + model.completed(partial)),
-        np.zeros(d * d),
-    )
+    moments = complete + Moments.of(model.center + model.completed(partial))
+    unexplained = np.zeros(d * d)
     for _, cells, block in missing_blocks(missing, model.precision):
         places = cells[:, :, None] * d + cells[:, None, :]
         unexplained += np.bincount(places.ravel(), inverses(block).ravel(), d * d)

@@ -1,7 +1,5 @@
 """Turning a fit to one table into a fit that judges new rows."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a table must have to be screened, with errors that say what is lacking."""
 
-from __future__ import annotations
-
 from curvecheck.core.words import count, quote
 from curvecheck.outliers.model import Model
 from curvecheck.outliers.plan import LEAST_ROWS

@@ -73,9 +73,8 @@ def _kind_of_text(column: pd.Series) -> Kind:
     present = counts.sum()
 
     def mostly(pattern: re.Pattern[str]) -> bool:
-        return bool(
-            counts[[pattern.fullmatch(word) is not None for word in words]].sum() > present / 2
-        )
+        matching = [pattern.fullmatch(word) is not None for word in words]
+        return bool(counts[matching].sum() > present / 2)
 
     if not present:
         return "empty"

@@ -87,13 +87,12 @@ def concatenate(parts: Sequence[Table]) -> Table:
     if len(parts) == 1:
         return first
     grouped = [part.groups for part in parts if part.groups is not None]
+    declared = [part.declared_groups for part in parts]
     return replace(
         first,
         values=np.concatenate([part.values for part in parts]),
         labels=first.labels.append([part.labels for part in parts[1:]]),
-        groups=across_chunks(_joined(grouped), [p.declared_groups for p in parts])
-        if grouped
-        else None,
+        groups=across_chunks(_joined(grouped), declared) if grouped else None,
         categories={
             name: pd.Categorical(_joined([part.categories[name] for part in parts]))
             for name in first.categories

@@ -64,6 +64,17 @@ def test_equals_brute_force_at_any_block_size(pair, draw):
     )
 
 
+@given(strategies.maps(max_rows=40), st.booleans(), st.data())
+def test_neighbours_from_a_tree_equal_brute_force(pair, untied, draw):
+    data, z = pair
+    z = z + untied * np.random.default_rng(0).random(z.shape)
+    k = draw.draw(st.integers(1, len(z) - 2))
+    with patch("curvecheck.embedding.spaces._LEAST_TREE_ROWS", 0):
+        points = cc.embedding_quality(data, z, k=k, measures=["trustworthiness", "recall"]).points
+    for name in points:
+        assert_allclose(points[name], brute_force(data, z, k)[name], atol=1e-12)
+
+
 @given(strategies.maps())
 def test_scores_are_in_range(pair):
     quality = cc.embedding_quality(*pair, k=3)

@@ -14,7 +14,7 @@ from curvecheck.core.optional import require
 from curvecheck.core.types import Array
 from curvecheck.embedding import tsne_loss, umap_loss
 from curvecheck.embedding.neighbourhoods import Neighbours, RecallCurve, chance_faithfulness
-from curvecheck.embedding.ranks import Block, Pairs, Ranks
+from curvecheck.embedding.ranks import Block, Pairs, Ranks, nearest_by_tree
 from curvecheck.embedding.spaces import Space
 from curvecheck.embedding.stress import distance_terms
 
@@ -178,8 +178,14 @@ def _score_block(job: Job, rows: Array) -> list[Terms]:
     data, most = Block.of(job.data, rows), int(job.k.max())
     all_pairs = _AllPairs(job, data)
     from_data = [data.nearest(most)] if job.measures & FROM_DATA_NEIGHBOURS else []
-    terms, from_maps, in_maps = [], [], []
+    terms: list[Terms] = []
+    from_maps, in_maps = [], []
     for place, space in enumerate(job.maps):
+        if job.measures <= FROM_MAP_NEIGHBOURS and (quick := nearest_by_tree(space, rows, most)):
+            terms.append({})
+            from_maps.append(quick[0])
+            in_maps.append([quick[1]])
+            continue
         block = Block.of(space, rows)
         terms.append(all_pairs.terms(place, block))
         near = [block.nearest(most)] if job.measures & FROM_MAP_NEIGHBOURS else []

@@ -31,6 +31,18 @@ class Ranks(NamedTuple):
         return np.asarray(np.clip((k - self.low + 1) / (self.high - self.low + 1), 0, 1))
 
 
+def nearest_by_tree(space: Space, rows: Array, k: int) -> tuple[Pairs, Ranks] | None:
+    """Each row's k nearest without a block of distances; None with no tree, or with any tie."""
+    if space.tree is None:
+        return None
+    distances, columns = space.tree.query(space.tree.data[rows], k + 2)  # itself, and one beyond
+    squared = distances**2
+    if (np.diff(squared) <= 2 * space.tolerance(rows[:, None], squared[:, 1:])).any():
+        return None
+    ranks = np.tile(np.arange(1, k + 1), len(rows))
+    return Pairs(np.arange(len(rows)).repeat(k), columns[:, 1:-1].ravel()), Ranks(ranks, ranks)
+
+
 @dataclass(frozen=True)
 class Block:
     """Squared distances from the query ``rows`` to all rows of a space."""

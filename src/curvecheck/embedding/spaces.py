@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from curvecheck.core.algebra import EPSILON, squared_norms
@@ -18,12 +19,15 @@ from curvecheck.summaries.robust import median
 _ALIASES = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean"}
 # The product form is fast, but gives way if its error reaches this share of a near distance.
 _BLURRED = 1e-6
+_MOST_TREE_DIMENSIONS, _LEAST_TREE_ROWS = 3, 1000
 
 
 class Space(ABC):
     n: int
     grain: float = 0.0
     """How far rounding of the input can move a distance."""
+    tree: KDTree | None = None
+    """Of the points, where they have so few dimensions that it finds neighbours fastest."""
 
     @abstractmethod
     def _squared(self, rows: Array) -> Array: ...
@@ -152,6 +156,8 @@ def make_space(points: Any, metric: Any = "euclidean") -> Space:
     if (products._arithmetic(probes, np.zeros(len(probes))) > _BLURRED * near).any():
         direct.grain = 2 * EPSILON * float(np.linalg.norm(size))
         return direct
+    if points.shape[1] <= _MOST_TREE_DIMENSIONS and len(points) >= _LEAST_TREE_ROWS:
+        products.tree = KDTree(centred)
     return products
 
 

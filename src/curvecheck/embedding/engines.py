@@ -16,8 +16,8 @@ from curvecheck.summaries.moments import Moments, centre, safe_unit
 
 Options = dict[str, Any]
 
-# Where the two modes take equally long in validation/embedding_speed.py.
-FFT_FROM_ROWS = 50_000
+# Interpolated: in validation/embedding_speed.py the FFT loses at 50,000 rows and wins at 100,000.
+FFT_FROM_ROWS = 70_000
 _MOST_EXACT_NEIGHBOURS = 50_000
 _TINY_TABLE, _SMALL_TABLE = 100, 1000
 

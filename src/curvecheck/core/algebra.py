@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from curvecheck.core.blocks import map_blocks, row_blocks
 from curvecheck.core.types import Array
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -14,6 +15,12 @@ def as_divisor(sizes: Array) -> Array:
 
 def squared_norms(rows: Array) -> Array:
     return np.asarray(np.einsum("...j,...j->...", rows, rows))
+
+
+def along_axes(values: Array, origin: Array, axes: Array) -> Array:
+    """``(values - origin) @ axes``, a block at a time so that no centred copy is made."""
+    blocks = row_blocks(len(values), values.shape[1], 2**16)
+    return np.concatenate(list(map_blocks(lambda rows: (values[rows] - origin) @ axes, blocks)))
 
 
 def varying_axes(covariance: Array, flat: float) -> tuple[Array, Array, Array]:

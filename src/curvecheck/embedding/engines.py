@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from curvecheck.core.blocks import core_count, map_blocks, on_terminal, progress, row_blocks
+from curvecheck.core.algebra import along_axes
+from curvecheck.core.blocks import core_count, on_terminal, progress
 from curvecheck.core.memory import check_fits
 from curvecheck.core.optional import require
 from curvecheck.core.types import Array
@@ -115,9 +116,8 @@ def _pca(points: Array, n_components: int, seed: int, options: Options) -> Array
         points = left * singular
     unit = safe_unit(points).max()
     moments = Moments.of(points if unit == 1 else points / unit)
-    axes, mean = principal_axes(moments.scatter)[:, :n_components], unit * moments.mean
-    blocks = map_blocks(lambda rows: (points[rows] - mean) @ axes, row_blocks(n, d, 2**16))
-    return np.concatenate(list(blocks))
+    axes = principal_axes(moments.scatter)[:, :n_components]
+    return along_axes(points, unit * moments.mean, axes)
 
 
 def _mds(points: Array, n_components: int, seed: int, options: Options) -> Array:

@@ -17,9 +17,8 @@ _MOST_PAIRED_COLUMNS = 60
 
 def starting_distances(z: Array, thorough: bool) -> Array:
     """For each start, every row's squared distance from it. Columns of z are standardised."""
-    axes = np.linalg.eigh(np.stack([*_shapes(z), *_costly_shapes(z)] if thorough else _shapes(z)))[
-        1
-    ]
+    shapes = _shapes(z) + (_costly_shapes(z) if thorough else [])
+    axes = np.linalg.eigh(np.stack(shapes))[1]
     # Only a guess's axes are trusted; centre and scale along each are estimated afresh.
     scores = np.swapaxes(axes, 1, 2) @ z.T
     scores -= median(scores)[..., None]

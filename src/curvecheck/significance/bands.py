@@ -13,7 +13,7 @@ from curvecheck.significance.statistics import Univariate, difference, mean_vari
 from curvecheck.significance.tube import TubeLaw
 
 # Welch's F has a heavier far tail than its degrees of freedom say when one group is much smaller
-# than the rest. This power of their ratio, found by simulation, brings misses from 8% to 6%.
+# than the rest. This power of their ratio, found by simulation, makes up for most of that.
 _IMBALANCE_POWER = 0.18
 
 

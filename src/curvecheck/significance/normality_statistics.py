@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from scipy import special
 
-from curvecheck.core.algebra import squared_norms, varying_axes
+from curvecheck.core.algebra import along_axes, squared_norms, varying_axes
 from curvecheck.core.blocks import map_blocks, row_blocks
 from curvecheck.core.types import Array
 from curvecheck.summaries.moments import Moments, safe_unit
@@ -22,11 +22,7 @@ def whitened(values: Array) -> Array:
     values = values if (unit == 1).all() else values / unit
     moments = Moments.of(values)
     spread, variances, axes = varying_axes(moments.scatter / moments.n, 1e-11)
-    whitener = axes / np.sqrt(variances) / spread[:, None]
-    blocks = row_blocks(len(values), len(unit), 2**16)
-    return np.concatenate(
-        [*map_blocks(lambda rows: (values[rows] - moments.mean) @ whitener, blocks)]
-    )
+    return along_axes(values, moments.mean, axes / np.sqrt(variances) / spread[:, None])
 
 
 def mardia_moments(rows: Array) -> tuple[float, float]:

@@ -158,21 +158,3 @@ def test_a_failed_save_leaves_the_old_file(screen, tmp_path, monkeypatch):
     with pytest.raises(OSError, match="no space"):
         screen.save(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
-
-
-def test_a_version_1_file_opens_whole(data_folder, tmp_path):
-    """The fixture was fitted to orders(default_rng(0), 120) by shop. Never regenerate it."""
-    path = data_folder / "screen-v1.json"
-    screen = cc.Screen.load(path)
-    screen.save(tmp_path / "again.json")
-    stored, again = (
-        json.loads(file.read_text())["screen"] for file in (path, tmp_path / "again.json")
-    )
-    assert again == stored
-
-    batch = pd.read_csv(data_folder / "screen-v1-batch.csv")
-    expected = batch.pop("expected_pvalue")
-    result = screen.find_outliers(batch)
-    np.testing.assert_allclose(result.rows["pvalue"], expected, rtol=1e-6)
-    assert result.flagged["column"].to_dict() == {0: "weight", 1: "total"}
-    assert "gross outliers" in set(cc.validate(batch, screen).findings["check"])

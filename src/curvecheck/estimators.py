@@ -11,10 +11,10 @@ from curvecheck.core.optional import require
 from curvecheck.core.types import Array
 from curvecheck.curves.basis import Basis, basis_matrix, grid
 from curvecheck.curves.learning import learn_scaling
-from curvecheck.outliers.batch import read_batch, score_batch
-from curvecheck.outliers.plan import LEAST_ROWS
-from curvecheck.outliers.scored import check_decision
-from curvecheck.outliers.screen import Screen
+from curvecheck.outliers.batch import score_batch
+from curvecheck.outliers.columns.plan import LEAST_ROWS
+from curvecheck.outliers.pvalues.decision import check_decision
+from curvecheck.screen.screen import Screen
 from curvecheck.tables.read import read_table
 
 _base = require("sklearn.base", "embed")
@@ -98,8 +98,8 @@ class OutlierScreen(_base.OutlierMixin, _base.BaseEstimator):  # type: ignore[mi
     def score_samples(self, X: Any) -> Array:
         """log₁₀ of each row's p-value, and −300 for a broken rule: lower is more abnormal."""
         _validation.check_is_fitted(self)
-        batch = read_batch(self._checked(X, reset=False), self.screen_)
-        scored = score_batch(batch, self.screen_.groups).scored
+        batch = self.screen_.read_batch(self._checked(X, reset=False))
+        scored = score_batch(batch, self.screen_.row_models).scored
         pvalues = np.where(scored.broken, 0, np.nan_to_num(scored.pvalue))
         return np.asarray(np.log10(np.maximum(pvalues, 1e-300)))
 

@@ -4,17 +4,18 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from curvecheck.core.errors import OptionError
 from curvecheck.core.types import TableLike
 from curvecheck.core.words import count, names
-from curvecheck.embedding.baseline import baseline_limits, embedding_baseline, read_baseline
-from curvecheck.embedding.quality import embedding_quality
-from curvecheck.embedding.scores import LOWER_IS_BETTER, MEASURES
+from curvecheck.embedding.measures import LOWER_IS_BETTER, MEASURES
+from curvecheck.embedding.scores.baseline import baseline_limits, embedding_baseline, read_baseline
+from curvecheck.embedding.scores.embedding_quality import embedding_quality
 from curvecheck.gates.validate import drift_test, validate
-from curvecheck.outliers.find import find_outliers
-from curvecheck.outliers.screen import Screen
+from curvecheck.outliers.find_outliers import find_outliers
 from curvecheck.properties.distance import check_distance_preservation
 from curvecheck.properties.mean import check_mean_identity
 from curvecheck.properties.variance import check_variance
+from curvecheck.screen.screen import Screen
 
 __all__ = [
     "assert_andrews_properties",
@@ -93,14 +94,14 @@ def assert_embedding_quality(
     if baseline is not None:
         stored = read_baseline(baseline)
         if options.setdefault("k", stored["k"]) != stored["k"]:
-            raise ValueError(f"The baseline was scored at k={stored['k']}, not k={options['k']}.")
+            raise OptionError(f"The baseline was scored at k={stored['k']}, not k={options['k']}.")
         limits, runs = baseline_limits(stored, false_alarm) | limits, count(stored["runs"], "run")
         for name, score in stored["scores"].items():
             sources.setdefault(
                 name, f" (baseline {score['mean']:.4f} ± {score['sd']:.4f} over {runs})"
             )
     if not limits:
-        raise ValueError("Give a floor, such as trustworthiness=0.95, or baseline=.")
+        raise OptionError("Give a floor, such as trustworthiness=0.95, or baseline=.")
     quality, failures = embedding_quality(data, z, measures=limits, **options), []
     for name, limit in limits.items():
         sign = 1 if name in LOWER_IS_BETTER else -1

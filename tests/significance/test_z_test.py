@@ -7,7 +7,7 @@ from scipy import stats
 
 import curvecheck as cc
 from curvecheck import strategies
-from curvecheck.significance.path import covariance_root, trace_path
+from curvecheck.significance.bands.path import covariance_root, trace_path
 
 
 def test_at_one_t_it_is_the_plain_z_test():

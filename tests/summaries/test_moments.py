@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from curvecheck import strategies
+from curvecheck.summaries.medians import robust_centre_and_spread
 from curvecheck.summaries.moments import Moments
-from curvecheck.summaries.robust import robust_centre_and_spread
 from curvecheck.summaries.shape import Shape
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 import curvecheck as cc
 from curvecheck.cli.reading import MISSING_LABELS, FileOptions, read_file
 from curvecheck.cli.writing import write_table
+from curvecheck.core.errors import OptionError
 from curvecheck.core.words import suggestion
 
 Outcome = tuple[Any, bool]
@@ -42,7 +43,7 @@ def fit(args: Namespace) -> Outcome:
 
 def compare(args: Namespace) -> Outcome:
     if (args.other is None) == (args.by is None):
-        raise ValueError("Give two files, or one file and --by with its group column.")
+        raise OptionError("Give two files, or one file and --by with its group column.")
     first, second = (path and _read(args, path) for path in (args.file, args.other))
     options = {name: getattr(args, name) for name in ("paired", "equal_cov", "method", "alpha")}
     result = cc.compare(first, second, nan_policy=_nan_policy(args), **_roles(args), **options)
@@ -99,9 +100,9 @@ def _read(args: Namespace, path: Path, reference: cc.Screen | None = None) -> pd
     if reference is not None:  # a batch is read as its reference was
         layout = reference.layout
         labels += [layout.by, layout.id, *layout.categories]
-        known: list[Any] = [(layout.by, group.name) for group in reference.groups]
-        for group in reference.groups:
-            known += [(c.column, level) for c in group.model.plan.levels for level in c.values]
+        known: list[Any] = [(layout.by, group.name) for group in reference.baselines]
+        for group in reference.baselines:
+            known += [(c.column, level) for c in group.levels for level in c.values]
         verbatim += [
             layout.id,
             *(name for name, level in known if str(level).lower() in MISSING_LABELS),
@@ -116,7 +117,7 @@ def _read(args: Namespace, path: Path, reference: cc.Screen | None = None) -> pd
     )
     for name in args.categories:
         if name not in table:
-            raise ValueError(
+            raise OptionError(
                 f"--categories {name!r} is not a column. {suggestion(name, table.columns)}"
             )
     return table.astype(dict.fromkeys(args.categories, "category"))
@@ -126,5 +127,5 @@ def _reference(args: Namespace) -> cc.Screen:
     if args.reference.suffix.lower() != ".json":
         return cc.Screen.fit(_read(args, args.reference), **_roles(args))
     if args.columns:
-        raise ValueError("A saved screen's columns are fixed; give --columns to `curvecheck fit`.")
+        raise OptionError("A saved screen's columns are fixed; give --columns to `curvecheck fit`.")
     return cc.Screen.load(args.reference)

@@ -2,7 +2,6 @@
 
 import gc
 import json
-import re
 import sys
 import traceback
 from argparse import Namespace
@@ -11,16 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from curvecheck.cli.arguments import UNUSABLE, make_parser
-
-# The library's messages name its keywords; here they are options.
-_AS_OPTIONS = {
-    r'nan_policy="omit"': "--omit-missing",
-    r"give it a categorical dtype|pass by= as a categorical": "list it under --categories",
-    r"\b(by|id|columns)=(?=')": r"--\1 ",
-    r"\b(by|id|columns)=": r"--\1",
-    r"\b(method|scale)=['\"](\w+)['\"]": r"--\1 \2",
-    r"equal_cov=True": "--equal-cov",
-}
+from curvecheck.core.errors import CurvecheckError, Option, OptionError
 
 
 def program() -> NoReturn:
@@ -38,13 +28,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _run(args)
     except (ValueError, OSError, ModuleNotFoundError) as error:
-        message = " ".join(str(error).strip().splitlines())
-        for keyword, option in _AS_OPTIONS.items():
-            message = re.sub(keyword, option, message)
-        print(f"curvecheck: {message}", file=sys.stderr)
+        message = error.spelled(_as_flag) if isinstance(error, CurvecheckError) else str(error)
+        print(f"curvecheck: {' '.join(message.strip().splitlines())}", file=sys.stderr)
     except Exception:  # Python's own status for a crash, 1, would read as a finding
         traceback.print_exc()
     return UNUSABLE
+
+
+def _as_flag(option: Option) -> str:
+    if option.name == "nan_policy":
+        return "--omit-missing"
+    flag = f"--{option.name.replace('_', '-')}"
+    if option.words:
+        return f"under {flag}"
+    return flag if option.value in (None, True) else f"{flag} {option.value!r}"
 
 
 def _run(args: Namespace) -> int:
@@ -73,9 +70,9 @@ def _check_outputs(args: Namespace) -> None:
         if any(
             path.resolve() == other.resolve() for name, other in given.items() if name != option
         ):
-            raise ValueError(f"--{option} {path} would overwrite another file of this command.")
+            raise OptionError(f"--{option} {path} would overwrite another file of this command.")
         if not path.parent.is_dir():
-            raise ValueError(f"--{option} {path}: the folder {path.parent} does not exist.")
+            raise OptionError(f"--{option} {path}: the folder {path.parent} does not exist.")
     suffixes = (".json",) if args.command == "fit" else SUFFIXES
     if "out" in given and given["out"].suffix.lower() not in suffixes:
-        raise ValueError(f"--out must end in {' or '.join(suffixes)}; got {given['out']}.")
+        raise OptionError(f"--out must end in {' or '.join(suffixes)}; got {given['out']}.")

@@ -11,6 +11,7 @@ import pandas as pd
 
 from curvecheck.cli.spelled_numbers import evident_mark, read_numbers
 from curvecheck.cli.text_layout import HEAD_ROWS, find_header, find_separator, head_rows
+from curvecheck.core.errors import TableError
 from curvecheck.core.optional import require
 from curvecheck.core.words import names
 from curvecheck.tables.columns import MISSING_WORDS, kind_of
@@ -44,7 +45,7 @@ def read_file(path: Path, options: FileOptions) -> pd.DataFrame:
             read = _read_workbook if suffix in (".xlsx", ".xlsm", ".xls", ".ods") else _read_text
             table = read(path, options)
     except (ValueError, LookupError, csv.Error, pd.errors.ParserWarning) as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise TableError(f"{path}: {error}") from None
     return table.set_axis(pd.RangeIndex(1, len(table) + 1))
 
 
@@ -54,7 +55,7 @@ def _read_text(path: Path, options: FileOptions) -> pd.DataFrame:
         if "\0" in text:
             raise UnicodeError("it holds zero bytes")
     except UnicodeError as error:
-        raise ValueError(
+        raise TableError(
             f"this is not {options.encoding} text ({error}). Save it as UTF-8, or name its "
             "encoding, as in --encoding cp1252 or --encoding utf-16."
         ) from None
@@ -91,7 +92,7 @@ def _check_rows_fit(body: pd.DataFrame, header: list[str]) -> None:
     """A cell past the header's end means that a stray separator has shifted its row."""
     stray = body.iloc[:, len(header) :].notna().any(axis=1)
     if header and stray.any():
-        raise ValueError(
+        raise TableError(
             f"data row {stray.argmax() + 1} has more cells than the {len(header)} that the header "
             "names. Is a separator unquoted, or a name missing?"
         )
@@ -110,10 +111,10 @@ def _read_workbook(path: Path, options: FileOptions) -> pd.DataFrame:
             na_values=[""],
         )
     except calamine.CalamineError as error:
-        raise ValueError(f"this is not a workbook that can be read ({error}).") from None
+        raise TableError(f"this is not a workbook that can be read ({error}).") from None
     filled = [name for name, sheet in sheets.items() if not sheet.empty] or list(sheets)
     if options.sheet not in sheets and (options.sheet or len(filled) > 1):
-        raise ValueError(f"choose a sheet with --sheet; the workbook has {names(filled)}.")
+        raise TableError(f"choose a sheet with --sheet; the workbook has {names(filled)}.")
     cells = sheets[options.sheet or filled[0]]
     skipped, header = find_header(
         cells[:HEAD_ROWS].fillna("").astype(str).to_numpy().tolist(), options.header
@@ -129,7 +130,7 @@ def _tidied(body: pd.DataFrame, header: list[str], options: FileOptions) -> pd.D
             column = column.astype(object).map(_stripped, na_action="ignore")
         name = unicodedata.normalize("NFC", header[place]) if place < len(header) else ""
         if name in columns:
-            raise ValueError(f"more than one column is named {name!r}; rename one.")
+            raise TableError(f"more than one column is named {name!r}; rename one.")
         if name or column.notna().any():
             columns[name or f"column {place + 1}"] = column
     table = pd.DataFrame(columns).dropna(how="all")

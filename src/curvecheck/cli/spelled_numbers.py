@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 import pandas as pd
 
+from curvecheck.core.errors import TableError
 from curvecheck.core.words import quote
 from curvecheck.tables.columns import kind_of
 
@@ -73,7 +74,7 @@ def _decimal_mark(columns: dict[str, pd.Series], known_point: bool) -> str:
             ambiguous = name, marked[point & comma]
     if ambiguous is not None and not any(votes.values()):
         name, cells = ambiguous
-        raise ValueError(
+        raise TableError(
             f"{quote(cells.iloc[0])} (row {cells.index[0]}, column {quote(name)}) can be read in "
             "two ways. Pass --decimal . or --decimal , to say which is the decimal mark."
         )
@@ -85,13 +86,13 @@ def _check_one_spelling(
 ) -> None:
     other = ~readable & bare.str.fullmatch(_READABLE["," if decimal == "." else "."])
     if other.any():
-        raise ValueError(
+        raise TableError(
             f"the decimal mark is {decimal!r} elsewhere, but row {other.idxmax()}, column "
             f"{quote(name)} holds {quote(spelled[other].iloc[0])}. Use one mark throughout."
         )
     signs = spelled[readable].str.extract("([$€£%])", expand=False)
     if signs.nunique() > 1 or ((signs == "%").any() and signs.isna().any()):
         examples = spelled[readable].groupby(signs.fillna("")).first()
-        raise ValueError(
+        raise TableError(
             f"column {quote(name)} mixes units, as in {' and '.join(map(quote, examples))}."
         )

@@ -6,6 +6,7 @@ import itertools
 from collections import Counter
 from collections.abc import Sequence
 
+from curvecheck.core.errors import TableError
 from curvecheck.core.words import names
 from curvecheck.tables.columns import NUMBER_LIKE
 
@@ -45,12 +46,12 @@ def find_header(rows: Sequence[Sequence[str]], stated: int | None) -> tuple[int,
     """
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if not any(filled):
-        raise ValueError("the file is empty.")
+        raise TableError("the file is empty.")
     if stated == 0:
         return 0, []
     if stated is not None:
         if not 0 < stated <= len(rows):
-            raise ValueError(f"--header {stated} is not among the first {len(rows)} rows.")
+            raise TableError(f"--header {stated} is not among the first {len(rows)} rows.")
         return stated, [cell.strip() for cell in rows[stated - 1]]
     counts = sorted(count for count in filled if count)
     width = counts[(len(counts) - 1) * 9 // 10]
@@ -68,7 +69,7 @@ def find_header(rows: Sequence[Sequence[str]], stated: int | None) -> tuple[int,
         if name and sum(_has_numbers(row[j : j + 1]) for row in below) > len(below) / 2
     ]
     if over_numbers and sum(_has_numbers([name]) for name in over_numbers) > len(over_numbers) / 2:
-        raise ValueError(
+        raise TableError(
             f"row {place + 1} holds numbers ({names(over_numbers, 3)}), so it may be data or "
             f"names. Pass --header 0 if the file has no header, or --header {place + 1} if these "
             "are names."

@@ -23,20 +23,15 @@ def along_axes(values: Array, origin: Array, axes: Array) -> Array:
     return np.concatenate(list(map_blocks(lambda rows: (values[rows] - origin) @ axes, blocks)))
 
 
-def varying_axes(covariance: Array, flat: float) -> tuple[Array, Array, Array]:
-    """The columns' spreads as divisors, then the eigenvalues and axes of their correlations.
-
-    Axes with less than ``flat`` times the largest eigenvalue are dropped, whatever the units.
-    """
-    spread = as_divisor(np.sqrt(np.diag(covariance)))
-    variances, axes = np.linalg.eigh(covariance / spread / spread[:, None])
-    kept = variances > flat * max(1, variances[-1])
-    return spread, variances[kept], axes[:, kept]
-
-
 def count_by_row(marked: Array) -> Array:
     """``marked.sum(axis=1)``, and far faster than that on a narrow table with few marks."""
     n, d = marked.shape
     if not marked.any():
         return np.zeros(n, np.intp)
     return np.bincount(np.flatnonzero(marked) // d, minlength=n)
+
+
+def ratio(gap: Array, error: Array) -> Array:
+    """No difference is a ratio of zero, even where the error is zero too."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(gap == 0, 0, gap / error)

@@ -18,7 +18,7 @@ def to_plain(value: Any) -> Any:
         return None
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    if isinstance(value, str | int):
+    if type(value) is str or isinstance(value, int):
         return value
     if dataclasses.is_dataclass(value):
         public = [f.name for f in dataclasses.fields(value) if not f.name.startswith("_")]

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from curvecheck.core.errors import OptionError
 from curvecheck.core.memory import check_fits
 from curvecheck.core.options import check_choice, check_count
 from curvecheck.core.types import Array
@@ -51,13 +52,13 @@ def grid(d: int, t: Any = None, n_points: int | None = None) -> Array:
         check_fits((1, n_points), "The grid", "Lower n_points.")
         return np.linspace(-np.pi, np.pi, n_points)
     if n_points is not None:
-        raise ValueError("Give t (values) or n_points (a count), not both.")
+        raise OptionError("Give t (values) or n_points (a count), not both.")
     try:
         values = np.atleast_1d(np.asarray(t, dtype=np.float64))
     except (TypeError, ValueError):
         values = np.empty(0)
     if values.ndim != 1 or not len(values) or not np.isfinite(values).all():
-        raise ValueError(f"t must be one finite number or a 1-D sequence of them; got {t!r}.")
+        raise OptionError(f"t must be one finite number or a 1-D sequence of them; got {t!r}.")
     return values
 
 
@@ -66,7 +67,7 @@ def _evaluate(basis: Callable[[Array, int], Any], t: Array, d: int) -> Array:
     if matrix.shape == (len(t), d):
         matrix = matrix.T
     if matrix.shape != (d, len(t)) or not np.isfinite(matrix).all():
-        raise ValueError(
+        raise OptionError(
             f"basis(t, d) must return finite numbers of shape (len(t), d) = {(len(t), d)}; "
             f"got shape {matrix.shape}."
         )

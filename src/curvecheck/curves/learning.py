@@ -1,6 +1,5 @@
 """Learning a ``Scaling`` from a table, a chunk at a time."""
 
-from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,11 +8,13 @@ import numpy as np
 
 from curvecheck.core.algebra import as_divisor
 from curvecheck.core.blocks import row_blocks
+from curvecheck.core.errors import CurvecheckError
 from curvecheck.core.options import check_choice
 from curvecheck.core.types import Array
 from curvecheck.curves.scaling import Scaling
+from curvecheck.summaries.grouped import summarise_groups
+from curvecheck.summaries.medians import robust_centre_and_spread
 from curvecheck.summaries.moments import centre, root_sum_of_squares
-from curvecheck.summaries.robust import robust_centre_and_spread
 from curvecheck.tables.chunks import Source, map_chunks
 from curvecheck.tables.table import Table
 
@@ -61,7 +62,7 @@ def _mean_and_sd(source: Source) -> tuple[int, Array, Array]:
     """Without forming a square, so that any magnitude is safe."""
     parts = [part for part in map_chunks(source, _size_mean_and_root) if part is not None]
     if (n := sum(size for size, _, _ in parts)) < 2:
-        raise ValueError(
+        raise CurvecheckError(
             "scale= and order= are learnt from at least 2 rows. For a single row, pass "
             "reference= with a table to learn them from."
         )
@@ -98,12 +99,9 @@ def _scatter(table: Table, standard: Scaling) -> Array:
 
 def _separation(source: Source, standard: Scaling) -> Array:
     """Each standardised column's sum of squares between the groups."""
-    totals: dict[Any, Any] = defaultdict(float)
-    for chunk in map_chunks(source, partial(_group_totals, standard=standard)):
-        for label, total in chunk.items():
-            totals[label] += total
+    totals = summarise_groups(source, partial(_group_totals, standard=standard)).summaries
     if len(totals) < 2:
-        raise ValueError(
+        raise CurvecheckError(
             'order="separation" needs by= with at least two groups (in reference, if given).'
         )
     return np.asarray(sum(total[1:] ** 2 / total[0] for total in totals.values()))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from curvecheck.core.errors import CurvecheckError
 from curvecheck.core.options import check_choice
 from curvecheck.core.types import Array
 from curvecheck.curves.supplied import SuppliedCurves, read_curves
@@ -44,7 +45,7 @@ def plot_curves(curves: Any, *, kind: str = "auto", ax: Axes | None = None) -> A
     supplied = read_curves(curves)
     t, n = supplied.t, supplied.array.sizes["obs"]
     if t[0] == t[-1]:
-        raise ValueError("A curve needs at least two values of t to be drawn.")
+        raise CurvecheckError("A curve needs at least two values of t to be drawn.")
     grouped = "group" in supplied.array.coords
     if grouped:
         codes, levels = pd.factorize(supplied.array["group"].values, True, use_na_sentinel=False)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from curvecheck.core.types import Array
+from curvecheck.core.zoom import find_crossings, find_peaks
 
 _ZOOM = np.linspace(0, 1, 17)
 
@@ -16,14 +17,8 @@ def refine_peaks(
     padded = np.concatenate([[-np.inf], heights, [-np.inf]])
     peaks = np.flatnonzero((heights > padded[:-2]) & (heights >= padded[2:]))
     low, high = t[np.maximum(peaks - 1, 0)], t[np.minimum(peaks + 1, len(t) - 1)]
-    each = np.arange(len(peaks))
-    places = t[peaks]
-    for _ in range(rounds):
-        trial = low[:, None] + (high - low)[:, None] * _ZOOM
-        best = function(trial.ravel()).reshape(trial.shape).argmax(axis=1)
-        places = trial[each, best]
-        low, high = trial[each, np.maximum(best - 1, 0)], trial[each, np.minimum(best + 1, 16)]
-    return np.asarray(places)
+    grid = low[:, None] + (high - low)[:, None] * _ZOOM
+    return find_peaks(lambda at: function(at.ravel()).reshape(at.shape), grid, rounds)
 
 
 def regions_above(
@@ -35,14 +30,13 @@ def regions_above(
     """
     above = heights > level
     changes = np.flatnonzero(above[1:] != above[:-1])
-    low, high, each = t[changes], t[changes + 1], np.arange(len(changes))
-    for _ in range(7 if len(changes) else 0):
-        trial = low[:, None] + (high - low)[:, None] * _ZOOM
-        crossed = (function(trial.ravel()).reshape(trial.shape) > level) != above[changes, None]
-        crossed[:, 0], crossed[:, -1] = False, True
-        first = crossed.argmax(axis=1)
-        low, high = trial[each, first - 1], trial[each, first]
-    edges = [*t[:1][above[:1]], *(low + high) / 2, *t[-1:][above[-1:]]]
+
+    def has_crossed(at: Array) -> Array:
+        return np.asarray((function(at.ravel()).reshape(at.shape) > level) != above[changes, None])
+
+    grid = t[changes, None] + np.diff(t)[changes, None] * _ZOOM
+    crossings = find_crossings(has_crossed, grid, 7).mean(axis=1) if len(changes) else []
+    edges = [*t[:1][above[:1]], *crossings, *t[-1:][above[-1:]]]
     regions = [(float(a), float(b)) for a, b in zip(edges[::2], edges[1::2], strict=True)]
     if len(regions) > 1 and above[0] and above[-1]:
         return [*regions[1:-1], (regions[-1][0], regions[0][1])]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from curvecheck.core.errors import CurvecheckError
 from curvecheck.core.memory import check_fits
 from curvecheck.core.types import Array
 from curvecheck.core.words import names, quote
@@ -40,7 +41,9 @@ class SuppliedCurves:
         values = self.values()
         if not (finite := np.isfinite(values).all(axis=1)).all():
             label = self.array.get_index("obs")[finite.argmin()]
-            raise ValueError(f"The curve of row {quote(label)} has a missing or infinite value.")
+            raise CurvecheckError(
+                f"The curve of row {quote(label)} has a missing or infinite value."
+            )
         return values
 
     def basis(self, d: int) -> Array:
@@ -52,7 +55,9 @@ class SuppliedCurves:
         first = np.flatnonzero(~known.duplicated())
         places = known[first].get_indexer(self.array["t"].values)
         if (places < 0).any():
-            raise ValueError("These curves have a custom basis, and t is not the grid it was on.")
+            raise CurvecheckError(
+                "These curves have a custom basis, and t is not the grid it was on."
+            )
         return np.reshape(attrs["basis_values"], (d, -1))[:, first[places]]
 
     def integration_weights(self, d: int | None) -> Array:
@@ -64,13 +69,13 @@ class SuppliedCurves:
             if len(t) > 1 and np.abs(t - t[0] - step * np.arange(len(t))).max() <= slack:
                 break
         else:
-            raise ValueError(
+            raise CurvecheckError(
                 f"Distances need an evenly spaced grid over a whole period, as "
                 f"numpy.linspace(-π, π, n) gives; this grid has {len(t)} points from "
                 f"{t[0]:.9g} to {t[-1]:.9g}."
             )
         if d is not None and intervals <= 2 * (d // 2):
-            raise ValueError(
+            raise CurvecheckError(
                 f"The grid is too coarse to integrate curves of {d} columns: it has "
                 f"{len(t)} points, and at least {2 * (d // 2) + 2} are needed."
             )
@@ -93,7 +98,7 @@ def read_curves(curves: Any) -> SuppliedCurves:
     if curves.dims == ("t",):
         curves = curves.expand_dims("obs")
     if curves.ndim != 2 or "t" not in curves.dims or not curves.size:
-        raise ValueError(
+        raise CurvecheckError(
             f"curves must have rows and a dimension named 't'; got sizes {dict(curves.sizes)}."
         )
     rows = next(dim for dim in curves.dims if dim != "t")
@@ -111,7 +116,7 @@ def _numeric(values: Array, part: str) -> Array:
     try:
         return values if values.dtype.kind == "f" else values.astype(np.float64)
     except (TypeError, ValueError):
-        raise ValueError(
+        raise CurvecheckError(
             f"The {part} of curves must be numbers; got {names(values.ravel()[:20], 3)}. "
             "To turn a table into curves, call andrews_curves first."
         ) from None

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from curvecheck.core.errors import CurvecheckError
+
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
@@ -54,7 +56,9 @@ def two_panels(ax: Axes | None, widths: tuple[float, float] = (3, 2)) -> tuple[A
     left = axes(ax, size=(11, 4.8))
     place = left.get_subplotspec()
     if place is None:
-        raise ValueError("This plot has two panels, so ax must come from a grid, as in subplots().")
+        raise CurvecheckError(
+            "This plot has two panels, so ax must come from a grid, as in subplots()."
+        )
     grid = place.subgridspec(1, 2, width_ratios=widths)
     left.set_subplotspec(grid[0])
     return left, axes(left.figure.add_subplot(grid[1]))

@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 from scipy import sparse
 
+from curvecheck.core.errors import CurvecheckError
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.core.words import count, names, quote
 from curvecheck.curves.learning import learn_scaling
@@ -47,7 +48,7 @@ def read_inputs(
     nan_policy: NanPolicy = "raise",
 ) -> Inputs:
     if not maps:
-        raise ValueError("z is an empty dict; give at least one map.")
+        raise CurvecheckError("z is an empty dict; give at least one map.")
     attrs = _shared_settings(maps, overridden=scale is not None or columns is not None)
     metric = metric or attrs.get("metric", "euclidean")
     if sparse.issparse(data):
@@ -62,7 +63,9 @@ def read_inputs(
         scaling = learn_scaling(table, scale) if scale else scaling
         points = scaling.apply(table.values, table.columns)
     if len(table) < 3:
-        raise ValueError(f"Scoring a map needs at least 3 rows; got {count(len(table), 'row')}.")
+        raise CurvecheckError(
+            f"Scoring a map needs at least 3 rows; got {count(len(table), 'row')}."
+        )
     check_rows_differ(points, metric)
     aligned = {
         name: read_map(z, table, "the map" if name is None else f"map {quote(name)}")
@@ -84,7 +87,7 @@ def check_rows_differ(points: Any, metric: Any) -> None:
         return bool((rows.max(axis=0) != rows.min(axis=0)).sum())
 
     if not (points.max() if metric == "precomputed" else varies(points[:64]) or varies(points)):
-        raise ValueError(
+        raise CurvecheckError(
             f"All {points.shape[0]:,} rows of data are identical, so there is nothing to map."
         )
 
@@ -114,7 +117,7 @@ def _shared_settings(maps: Mapping[Any, Any], overridden: bool) -> Mapping[Any, 
         for attrs in recorded.values()
     }
     if len(kinds) > 1 and not overridden:
-        raise ValueError(
+        raise CurvecheckError(
             f"The maps {names(recorded)} were made with different columns, scales or metrics, so "
             "their scores would not compare. Score them one by one, or state scale= and columns=."
         )
@@ -124,12 +127,12 @@ def _shared_settings(maps: Mapping[Any, Any], overridden: bool) -> Mapping[Any, 
 def _read_sparse(data: Any, scaling: Any) -> tuple[Any, Table]:
     points = sparse.csr_array(data, dtype=np.float64)
     if isinstance(scaling, str):
-        raise ValueError("scale= would make sparse data dense. Scale the columns beforehand.")
+        raise CurvecheckError("scale= would make sparse data dense. Scale the columns beforehand.")
     if scaling is not None and scaling.spread is not None:  # centring moves no distance
         points = points @ sparse.diags_array(1 / scaling.spread)
     if not (finite := np.isfinite(points.data)).all():
         row = np.searchsorted(points.indptr, finite.argmin(), "right") - 1
-        raise ValueError(
+        raise CurvecheckError(
             f"data is not finite at row {row}, column {points.indices[finite.argmin()]}."
         )
     n = points.shape[0]
@@ -150,5 +153,7 @@ def _label_codes(data: TableLike, labels: Any, table: Table) -> Array | None:
         labels = labels.array
     groups = as_groups(per_row(labels, table.labels, table.has_labels, "labels"))
     if (groups.codes < 0).any():
-        raise ValueError(f"labels is missing for row {quote(table.labels[groups.codes.argmin()])}.")
+        raise CurvecheckError(
+            f"labels is missing for row {quote(table.labels[groups.codes.argmin()])}."
+        )
     return np.asarray(groups.codes)

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from curvecheck.core.errors import CurvecheckError
 from curvecheck.core.types import Array
 from curvecheck.drawing import style
-from curvecheck.embedding.scores import LOWER_IS_BETTER
+from curvecheck.embedding.measures import LOWER_IS_BETTER
 from curvecheck.tables.groups import per_row
 from curvecheck.tables.read import read_table
 
@@ -53,7 +54,9 @@ def coloured(z: Any, color: Any) -> tuple[Array, pd.Series | None]:
         return table.values, None
     if isinstance(color, xr.DataArray):
         if color.ndim != 1:
-            raise ValueError(f"color must have one value for each row; select one of {color.dims}.")
+            raise CurvecheckError(
+                f"color must have one value for each row; select one of {color.dims}."
+            )
         color = color.to_series() if color.dims[0] in color.coords else color.values
     return table.values, per_row(color, table.labels, table.has_labels, "color")
 

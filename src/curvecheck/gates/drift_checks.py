@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from curvecheck.core.errors import TableError
 from curvecheck.core.words import names, quote
-from curvecheck.gates.column_shares import level_shares, missing_shares, mode_shares
+from curvecheck.gates.baseline import Baseline
 from curvecheck.gates.correlations import correlation_tests
 from curvecheck.gates.evidence import LEAST_ROWS, Tests
-from curvecheck.gates.shares import Share, share_tests
+from curvecheck.gates.level_checks import level_shares, missing_shares, mode_shares
+from curvecheck.gates.reference import Reference
+from curvecheck.gates.share_tests import Share, share_tests
 from curvecheck.gates.shifts import Shifts
-from curvecheck.outliers.reference import ReferenceGroup
-from curvecheck.outliers.screen import Screen
 from curvecheck.summaries.distribution import Distribution
-from curvecheck.summaries.samples import GroupSample, profile_groups, sample_groups
+from curvecheck.summaries.sampling import GroupSample, profile_groups, sample_groups
 from curvecheck.tables.chunks import Source
 
 _SAMPLED_ROWS = 20_000
@@ -30,12 +31,12 @@ class Drift:
     notes: list[str] = field(default_factory=list)
 
 
-def measure_drift(source: Source, screen: Screen, tolerance: float) -> Drift:
+def measure_drift(source: Source, screen: Reference, tolerance: float) -> Drift:
     profiles, chunk_sizes = profile_groups(source)
     drift = Drift(sum(chunk_sizes))
     if not drift.n_rows:
-        raise ValueError("batch has no rows.")
-    known = {group.name: group for group in screen.groups}
+        raise TableError("batch has no rows.")
+    known = {group.name: group for group in screen.baselines}
     if screen.is_grouped:
         sizes = {name: profile.n for name, profile in profiles.items()}
         drift.tests += _of_groups(screen, sizes, drift, tolerance)
@@ -52,9 +53,9 @@ def measure_drift(source: Source, screen: Screen, tolerance: float) -> Drift:
 
 
 def _of_groups(
-    screen: Screen, sizes: dict[str, int], drift: Drift, tolerance: float
+    screen: Reference, sizes: dict[str, int], drift: Drift, tolerance: float
 ) -> Iterator[Tests]:
-    by, before = screen.layout.by, {group.name: group.n_rows for group in screen.groups}
+    by, before = screen.layout.by, {group.name: group.n_rows for group in screen.baselines}
     m, n = sum(sizes.values()), sum(before.values())
     shares = [
         Share(by, f"the group is {quote(g)}", sizes.get(g, 0), m, size, n)
@@ -77,24 +78,17 @@ def _of_groups(
         drift.notes.append(f"Rows where {what}: {sum(unseen.values()):,}.")
 
 
-def _of_one_group(
-    drift: Drift, reference: ReferenceGroup, sample: GroupSample, tolerance: float
-) -> None:
+def _of_one_group(drift: Drift, reference: Baseline, sample: GroupSample, tolerance: float) -> None:
     """Missing cells are counted in every row; the rest of a large batch is judged by a sample."""
-    table, plan, group = sample.rows, reference.model.plan, reference.name or None
+    table, group = sample.rows, reference.name or None
     batch = Distribution.of(table.values, reference.distribution.correlated)
-    tested = [
-        *plan.measured,
-        *(s.position for s in plan.sparse),
-        *(r.target for r in plan.relations),
-    ]
-    shifts = Shifts(table, batch, reference.distribution, sorted(tested), tolerance)
+    shifts = Shifts(table, batch, reference.distribution, reference.tested, tolerance)
     drift.changes.append(shifts.changes(group))
 
     common = list(mode_shares(reference, table))
     closed: list[Share] = []
     open_ended: list[Share] = []
-    for levels in plan.levels:
+    for levels in reference.levels:
         shares, unseen = level_shares(levels, table)
         common += shares
         (closed if levels.is_closed else open_ended).append(unseen)

@@ -5,31 +5,22 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from curvecheck.drawing import style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from curvecheck.gates.result import BatchComparison
-
 _MOST_DRAWN = 15
 
 
-def plot_comparison(result: BatchComparison, verdict: str, ax: Axes | None) -> Axes:
-    left, right = style.two_panels(ax, (1, 1))
-    style.title(left, verdict)
-    _draw_shifts(left, result)
-    _draw_evidence(right, result)
-    return left
-
-
-def _draw_shifts(ax: Axes, result: BatchComparison) -> None:
-    changes = result.changes[np.isfinite(result.changes["shift"])]
+def draw_shifts(ax: Axes, changes: pd.DataFrame, findings: pd.DataFrame, tolerance: float) -> None:
+    changes = changes[np.isfinite(changes["shift"])]
     top = changes.iloc[np.argsort(-changes["shift"].abs().to_numpy(), kind="stable")[:_MOST_DRAWN]]
-    moved = result.findings[result.findings["check"] == "location"]
+    moved = findings[findings["check"] == "location"]
     failed = set(zip(moved["column"], moved["group"], strict=True))
-    allowed = -result.tolerance, result.tolerance
+    allowed = -tolerance, tolerance
     entries: dict[str, Any] = {
         "tolerance": ax.axvspan(*allowed, color=style.BLUE, alpha=0.15, linewidth=0)
     }
@@ -48,8 +39,8 @@ def _draw_shifts(ax: Axes, result: BatchComparison) -> None:
     style.legend(ax, [(handle, text) for text, handle in entries.items()])
 
 
-def _draw_evidence(ax: Axes, result: BatchComparison) -> None:
-    checks, y = result.checks, np.arange(len(result.checks))
+def draw_evidence(ax: Axes, checks: pd.DataFrame, alpha: float) -> None:
+    y = np.arange(len(checks))
     evidence = -np.log10(checks["pvalue"].to_numpy(float).clip(1e-12))
     shades = [style.RED if failed else style.GREY for failed in checks["failed"]]
     ax.barh(y, np.maximum(evidence, 0.03), 0.6, color=shades)
@@ -57,6 +48,6 @@ def _draw_evidence(ax: Axes, result: BatchComparison) -> None:
     ax.set_xticks([0, 3, 6, 9, 12], ["1", "0.001", "1e-6", "1e-9", "≤ 1e-12"])
     ax.set(xlim=(0, 12.2), xlabel="adjusted p-value")
     ax.invert_yaxis()
-    limit = ax.axvline(-np.log10(result.alpha), color=style.BLUE)
+    limit = ax.axvline(-np.log10(alpha), color=style.BLUE)
     style.legend(ax, [(limit, "fails beyond this")])
     style.title(ax, "Evidence of each check")

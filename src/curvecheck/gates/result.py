@@ -10,6 +10,8 @@ import pandas as pd
 from curvecheck.core.result import Check, Result, result_class
 from curvecheck.core.summary import Summary
 from curvecheck.core.words import count, join, names, p_equals, percent, quote
+from curvecheck.drawing import style
+from curvecheck.gates.plot import draw_evidence, draw_shifts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -75,9 +77,11 @@ class BatchComparison(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The columns that moved most, beside the evidence of each check."""
-        from curvecheck.gates.plot import plot_comparison
-
-        return plot_comparison(self, self._verdict(), ax)
+        left, right = style.two_panels(ax, (1, 1))
+        style.title(left, self._verdict())
+        draw_shifts(left, self.changes, self.findings, self.tolerance)
+        draw_evidence(right, self.checks, self.alpha)
+        return left
 
 
 @result_class

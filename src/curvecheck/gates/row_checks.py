@@ -8,10 +8,9 @@ import numpy as np
 from curvecheck.core.types import Array
 from curvecheck.core.words import count, percent, quote
 from curvecheck.gates.evidence import WORST_ROWS, Finding, Tests
-from curvecheck.gates.shares import Share, share_tests
+from curvecheck.gates.share_tests import Share, share_tests
 from curvecheck.outliers.batch import ScoredBatch
-from curvecheck.outliers.reasons import Reasons, explain
-from curvecheck.outliers.reference import ReferenceGroup
+from curvecheck.outliers.reference import RowModel
 
 _RATES = (0.05, 0.01, 0.002)
 _LEAST_EXPECTED = 2
@@ -24,7 +23,7 @@ _GROSS = 6
 class RowChecks:
     """For the batch rows at ``rows``, which the reference group ``reference`` judged."""
 
-    reference: ReferenceGroup
+    reference: RowModel
     batch: ScoredBatch
     rows: Array
 
@@ -53,7 +52,7 @@ class RowChecks:
         for relation, before in zip(relations, reference.n_broken, strict=True):
             breaking = cells.labels[relation.misfit(cells.values) > 1]
             name, what = cells.columns[relation.target], relation.formula(cells.columns)
-            counts = len(breaking), len(self.rows), before, reference.distribution.n
+            counts = len(breaking), len(self.rows), before, reference.n_sampled
             shares.append(Share(name, f"{what} is broken", *counts, breaking[:WORST_ROWS].tolist))
         return share_tests("rules", self.group, shares, 0)
 
@@ -74,13 +73,14 @@ class RowChecks:
     def _with_worst(self, tests: Tests, rows: Array) -> Tests:
         def describe(place: int, level: float) -> Finding:
             finding = tests.describe(place, level)
-            labels, worst = self._worst(rows)
-            message = f"{finding.message}. Worst is row {quote(labels[0])}: {worst.reason[0]}"
-            return finding._replace(column=worst.column[0], message=message, rows=labels)
+            labels, column, reason = self._worst(rows)
+            message = f"{finding.message}. Worst is row {quote(labels[0])}: {reason}"
+            return finding._replace(column=column, message=message, rows=labels)
 
         return Tests(tests.check, tests.group, tests.pvalues, describe)
 
-    def _worst(self, rows: Array) -> tuple[list[Any], Reasons]:
+    def _worst(self, rows: Array) -> tuple[list[Any], Any, str]:
         worst = rows[np.argsort(-self.batch.scored.score[rows], kind="stable")[:WORST_ROWS]]
         labels = self.batch.described.labels[worst].tolist()
-        return labels, explain(self.reference.model, self.batch.fetch(worst[:1]))
+        why = self.reference.model.explain(self.batch.fetch(worst[:1]))
+        return labels, why.column[0], why.reason[0]

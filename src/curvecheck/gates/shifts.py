@@ -13,8 +13,8 @@ from scipy import special
 from curvecheck.core.types import Array
 from curvecheck.core.words import column_label, number, numbers
 from curvecheck.gates.evidence import LEAST_ROWS, WORST_ROWS, Finding, Tests
-from curvecheck.summaries.distribution import Distribution
-from curvecheck.summaries.robust import median
+from curvecheck.summaries.distribution import SLICES, Distribution
+from curvecheck.summaries.medians import median
 from curvecheck.tables.table import Table
 
 _TRIM = 0.05
@@ -34,7 +34,9 @@ class Shifts:
         sizes = np.stack([batch.present, reference.present])
         self.rows, self.places = rows, [p for p in tested if sizes[:, p].min() >= LEAST_ROWS]
         self.names, sizes = [rows.columns[p] for p in self.places], sizes[:, self.places]
-        slices = np.stack([batch.slices[self.places], reference.slices[self.places]])
+        slices = np.stack(
+            [side.slices.reshape(-1, SLICES)[self.places] for side in (batch, reference)]
+        )
         origin = median(slices[1])
         self.unit = np.maximum(np.abs(slices - origin[:, None]).max(axis=(0, 2)), 1e-300)
         slices = (slices - origin[:, None]) / self.unit[:, None]

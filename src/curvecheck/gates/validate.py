@@ -7,23 +7,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from curvecheck.core.errors import Option, OptionError, TableError
 from curvecheck.core.options import check_probability
 from curvecheck.core.types import Name, TableLike
 from curvecheck.core.words import names
 from curvecheck.gates.drift_checks import Drift, measure_drift
 from curvecheck.gates.evidence import Finding, adjust, finding_table
+from curvecheck.gates.reference import Reference
 from curvecheck.gates.result import DriftResult, ValidationReport
 from curvecheck.gates.row_checks import RowChecks
-from curvecheck.outliers.batch import read_batch, score_batch
-from curvecheck.outliers.reference import learn
-from curvecheck.outliers.screen import Screen
+from curvecheck.outliers.batch import score_batch
 
 _CHANGES = ["reference", "batch", "shift", "shift_error", "spread_ratio"]
 
 
 def validate(
     batch: TableLike,
-    reference: TableLike | Screen,
+    reference: TableLike | Reference,
     *,
     false_alarm: float = 0.01,
     tolerance: float = 0.1,
@@ -66,13 +66,13 @@ def validate(
     check_probability("false_alarm", false_alarm)
     screen, options = _prepare(reference, tolerance, by, id, columns)
     try:
-        source = read_batch(batch, screen, **options)
+        source = screen.read_batch(batch, **options)
         drift = measure_drift(source, screen, tolerance)
-    except ValueError as error:
+    except TableError as error:
         fields = _fields(Drift(0), screen, false_alarm, tolerance)
         return _failed(fields, "schema", str(error))
-    scored_batch = score_batch(source, screen.groups)
-    for place, group in enumerate(screen.groups):
+    scored_batch = score_batch(source, screen.row_models)
+    for place, group in enumerate(screen.row_models):
         if len(rows := np.flatnonzero(scored_batch.scored.owner == place)):
             checks = RowChecks(group, scored_batch, rows)
             drift.tests += (
@@ -95,7 +95,7 @@ def validate(
 
 def drift_test(
     batch: TableLike,
-    reference: TableLike | Screen,
+    reference: TableLike | Reference,
     *,
     tolerance: float = 0.1,
     alpha: float = 0.05,
@@ -116,32 +116,40 @@ def drift_test(
     True
     """
     check_probability("alpha", alpha)
-    screen, options = _prepare(reference, tolerance, by, id, columns)
-    drift = measure_drift(read_batch(batch, screen, **options), screen, tolerance)
+    screen, options = _prepare(reference, tolerance, by, id, columns, with_rows=False)
+    drift = measure_drift(screen.read_batch(batch, **options), screen, tolerance)
     fields = _fields(drift, screen, alpha, tolerance)
     return DriftResult(drifted=not fields["findings"].empty, **fields)
 
 
 def _prepare(
-    reference: Any, tolerance: float, by: Any, id: Any, columns: Any
-) -> tuple[Screen, dict[str, Any]]:
+    reference: Any, tolerance: float, by: Any, id: Any, columns: Any, with_rows: bool = True
+) -> tuple[Reference, dict[str, Any]]:
     """The screen, and the options for reading a batch under it."""
     if not (isinstance(tolerance, Real) and 0 <= tolerance < np.inf):
-        raise ValueError(
-            f"tolerance must be a number of standard deviations, 0 or more; got {tolerance!r}."
+        raise OptionError(
+            f"tolerance must be a number of standard deviations, 0 or more; got {tolerance!r}.",
+            option="tolerance",
         )
-    if not isinstance(reference, Screen):
+    if not isinstance(reference, Reference):
         if not all(role is None or np.isscalar(role) for role in (by, id)):
-            raise ValueError("With two tables, by= and id= must name a column of both.")
-        return Screen(*learn(reference, by=by, id=id, columns=columns)), {"by": by, "id": id}
+            raise OptionError("With two tables, by= and id= must name a column of both.")
+        return Reference.learn(reference, by=by, id=id, columns=columns, with_rows=with_rows), {
+            "by": by,
+            "id": id,
+        }
     if columns is not None or (by is not None and not reference.is_grouped):
-        raise ValueError(
-            "A Screen's columns and groups are fixed: pass columns= and by= to Screen.fit."
+        raise OptionError(
+            "A Screen's columns and groups are fixed: pass ",
+            Option("columns"),
+            " and ",
+            Option("by"),
+            " when fitting it.",
         )
     return reference, {"by": by, "id": id}
 
 
-def _fields(drift: Drift, screen: Screen, alpha: float, tolerance: float) -> dict[str, Any]:
+def _fields(drift: Drift, screen: Reference, alpha: float, tolerance: float) -> dict[str, Any]:
     checks, findings = adjust(drift.tests, alpha)
     changes = drift.changes or [pd.DataFrame(columns=["group", *_CHANGES], dtype=float)]
     return {
@@ -153,7 +161,7 @@ def _fields(drift: Drift, screen: Screen, alpha: float, tolerance: float) -> dic
         "changes": pd.concat(changes) if len(changes) > 1 else changes[0],
         "notes": tuple(drift.notes),
         "n_batch": drift.n_rows,
-        "n_reference": sum(group.n_rows for group in screen.groups),
+        "n_reference": sum(group.n_rows for group in screen.baselines),
         "set_aside": dict(screen.layout.set_aside),
     }
 

@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 
 from curvecheck.core.algebra import EPSILON
+from curvecheck.core.errors import CurvecheckError
 from curvecheck.core.result import result_class
 from curvecheck.core.summary import Summary
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
@@ -81,7 +82,7 @@ def check_sandwich(
     """
     subject = read_subject(data, curves, columns, id, nan_policy)
     if len(subject.table) != 3:
-        raise ValueError(
+        raise CurvecheckError(
             f"The sandwich needs exactly three rows, x, y and z; got {len(subject.table):,}."
         )
     t, values, rows = subject.supplied.t, subject.curves, subject.coefficients

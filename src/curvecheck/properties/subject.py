@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from curvecheck.core.algebra import EPSILON
+from curvecheck.core.errors import CurvecheckError
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.core.words import count
 from curvecheck.curves.andrews import andrews_curves
@@ -56,7 +57,9 @@ def read_subject(
     supplied = read_curves(curves)
     table, scaling = read_as_recorded(data, supplied.array.attrs, "curves", columns, id, nan_policy)
     if len(table) < least_rows:
-        raise ValueError(f"This check needs {least_rows} rows; got {count(len(table), 'row')}.")
+        raise CurvecheckError(
+            f"This check needs {least_rows} rows; got {count(len(table), 'row')}."
+        )
     values = supplied.values()
     if table.has_labels and supplied.has_labels:
         values = values[match_rows(table.labels, supplied.array.get_index("obs"), "data", "curves")]

@@ -11,7 +11,7 @@ import numpy as np
 from curvecheck.core.blocks import map_blocks, row_blocks
 from curvecheck.core.types import Array
 
-_SLICES = 200
+SLICES = 200
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Distribution:
         seen = np.isfinite(columns)
         present = np.count_nonzero(seen, axis=1)
         columns[~seen] = np.inf  # sorts last like NaN, and several times faster
-        slices, ranks = np.zeros((len(columns), _SLICES)), np.zeros(columns.shape)
+        slices, ranks = np.zeros((len(columns), SLICES)), np.zeros(columns.shape)
 
         def summarise(block: slice) -> None:
             for position in block.start + np.flatnonzero(present[block]):
@@ -70,6 +70,6 @@ def _pieces(n: int) -> tuple[Array, Array, Array]:
 
     Cuts fall at every row's and every slice's edge, so a wild value spoils only its own slice.
     """
-    of_slices = np.arange(_SLICES) * n
-    edges = np.sort(np.append(np.arange(n + 1) * _SLICES, of_slices[of_slices % _SLICES > 0]))
-    return edges[:-1] // _SLICES, np.diff(edges) / n, edges.searchsorted(of_slices)
+    of_slices = np.arange(SLICES) * n
+    edges = np.sort(np.append(np.arange(n + 1) * SLICES, of_slices[of_slices % SLICES > 0]))
+    return edges[:-1] // SLICES, np.diff(edges) / n, edges.searchsorted(of_slices)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from curvecheck.core.errors import Option, TableError
 from curvecheck.core.types import Array
 from curvecheck.core.words import quote
 
@@ -95,7 +96,10 @@ def as_numbers(column: pd.Series, labels: pd.Index, argument: str) -> Array:
         return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
     if column.dtype.kind in "cmM":
         held = "complex numbers" if column.dtype.kind == "c" else "dates or durations"
-        raise ValueError(f"{where} holds {held}; convert it to real numbers or leave it out.")
+        raise TableError(
+            f"{where} holds {held}; convert it to real numbers or leave it out.",
+            column=str(column.name),
+        )
     codes, words = _distinct_words(column)
     texts = np.array(words, object)
     readable = pd.notna(pd.to_numeric(texts, errors="coerce"))
@@ -106,10 +110,15 @@ def as_numbers(column: pd.Series, labels: pd.Index, argument: str) -> Array:
     unread = np.flatnonzero(np.isnan(values) & (codes >= 0))
     if len(unread):
         others = f" (and {len(unread) - 1:,} more like it)" if len(unread) > 1 else ""
-        raise ValueError(
+        raise TableError(
             f"{where} is read as numbers, but row {quote(labels[unread[0]])} holds "
             f"{quote(column.iloc[unread[0]])}{others}. Correct the cell, leave the column out "
-            "with columns=, or give it a categorical dtype if it holds codes."
+            "with ",
+            Option("columns"),
+            ", or pass it ",
+            Option("categories", words="as a categorical"),
+            " if it holds codes.",
+            column=str(column.name),
         )
     return values
 

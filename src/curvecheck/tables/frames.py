@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from curvecheck.core.errors import TableError
 from curvecheck.core.memory import check_fits
 from curvecheck.core.types import Name, TableLike
 from curvecheck.core.words import names
@@ -42,7 +43,7 @@ def as_frame(data: TableLike, argument: str = "data") -> Frame:
         cells = cells.set_axis(columns, axis=1)
     if len(set(columns)) < len(columns):
         repeated = cells.columns[cells.columns.duplicated()].unique()
-        raise ValueError(f"{argument} has more than one column named {names(repeated)}; rename.")
+        raise TableError(f"{argument} has more than one column named {names(repeated)}; rename.")
     return Frame(cells, columns != list(range(len(columns))), has_labels)
 
 
@@ -76,7 +77,7 @@ def _to_pandas(data: TableLike, argument: str) -> tuple[pd.DataFrame, bool]:
     if isinstance(data, xr.Dataset):
         return _from_dataset(data, argument)
     if isinstance(data, str | bytes | PathLike):
-        raise ValueError(f"{argument} is a path or text, not a table; read the file first.")
+        raise TableError(f"{argument} is a path or text, not a table; read the file first.")
     if isinstance(data, Mapping | list | tuple):
         return _from_python(data, argument), False
     if not isinstance(data, np.ndarray):
@@ -92,7 +93,7 @@ def _to_pandas(data: TableLike, argument: str) -> tuple[pd.DataFrame, bool]:
 def _check_two_dimensional(shape: tuple[int, ...], argument: str) -> None:
     if len(shape) != 2:
         hint = " For one row pass [values]; for one column, a table of one column."
-        raise ValueError(
+        raise TableError(
             f"{argument} must be a table of rows and columns, but its shape is {shape}."
             + (hint if len(shape) == 1 else "")
         )
@@ -104,7 +105,7 @@ def _from_python(data: Any, argument: str) -> pd.DataFrame:
             _check_two_dimensional((len(data),), argument)
         for position, row in enumerate(data):
             if len(row) != len(data[0]):
-                raise ValueError(
+                raise TableError(
                     f"Row {position} of {argument} has {len(row)} values, but row 0 has "
                     f"{len(data[0])}. Use None for a missing value."
                 )
@@ -114,7 +115,7 @@ def _from_python(data: Any, argument: str) -> pd.DataFrame:
 def _from_dataset(data: xr.Dataset, argument: str) -> tuple[pd.DataFrame, bool]:
     dims = {variable.dims for variable in data.data_vars.values()}
     if len(dims) != 1 or len(row_dims := dims.pop()) != 1:
-        raise ValueError(
+        raise TableError(
             f"Every variable of the Dataset {argument} must be a column over the same single "
             f"dimension; it has dimensions {names(data.sizes)}."
         )

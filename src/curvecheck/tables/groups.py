@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from curvecheck.core.errors import Option, TableError
 from curvecheck.core.words import join, names
 from curvecheck.tables.frames import is_lazy
 from curvecheck.tables.matching import match_rows
@@ -28,9 +29,12 @@ def as_groups(labels: pd.Series) -> pd.Categorical:
     if declared:
         alike = [same for same in alike if len({str(level).strip() for level in same}) < len(same)]
     if alike:
-        raise ValueError(
+        raise TableError(
             f"Group labels differ only in case or spaces: {join(map(names, alike), most=4)}. "
-            "Give each group one spelling. If case tells groups apart, pass by= as a categorical."
+            "Give each group one spelling. If case tells groups apart, pass the column ",
+            Option("categories", words="as a categorical"),
+            ".",
+            option="by",
         )
     return groups
 
@@ -61,11 +65,11 @@ def per_row(given: Any, index: pd.Index, has_labels: bool, argument: str) -> pd.
     elif np.ndim(array := np.asarray(given)) == 1:
         values = pd.Series(array)
     else:
-        raise ValueError(f"{argument} must be a column name or one label for each row.")
+        raise TableError(f"{argument} must be a column name or one label for each row.")
     if has_labels and isinstance(given, pd.Series):
         return values.iloc[match_rows(index, given.index.to_flat_index(), "data", argument)]
     if len(values) != len(index):
-        raise ValueError(
+        raise TableError(
             f"{argument} has {len(values):,} labels for {len(index):,} rows. "
             "Give one column name, or one label for each row."
         )

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from curvecheck.core.errors import Option, TableError
 from curvecheck.core.types import Name
 from curvecheck.core.words import join, names, quote, suggestion
 from curvecheck.tables.frames import Frame, column_name
@@ -40,7 +41,7 @@ def choose_layout(
             set_aside[name] = str(kind)
     if not numbers and not categories:
         reasons = join(f"{quote(name)} is {kind}" for name, kind in set_aside.items())
-        raise ValueError(f"{argument} has no column of numbers to use{reasons and ': '}{reasons}.")
+        raise TableError(f"{argument} has no column of numbers to use{reasons and ': '}{reasons}.")
     return Layout(
         numbers=tuple(numbers),
         categories=tuple(categories),
@@ -91,7 +92,12 @@ def _named_column(frame: Frame, given: Any, argument: str) -> Name | None:
     name = column_name(given)
     if name not in frame.cells.columns:
         known = frame.cells.columns
-        raise ValueError(f"{argument}={quote(name)} is not a column. {suggestion(name, known)}")
+        raise TableError(
+            Option(argument, name),
+            f" is not a column. {suggestion(name, known)}",
+            column=name,
+            option=argument,
+        )
     return name
 
 
@@ -101,5 +107,7 @@ def _chosen(frame: Frame, columns: Iterable[Name]) -> list[Name]:
         _named_column(frame, name, "columns")
     if len(set(wanted)) < len(wanted):
         repeated = {name: None for name in wanted if wanted.count(name) > 1}
-        raise ValueError(f"columns= lists {names(repeated)} more than once.")
+        raise TableError(
+            Option("columns"), f" lists {names(repeated)} more than once.", option="columns"
+        )
     return wanted

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from curvecheck.core.errors import TableError
 from curvecheck.core.optional import require
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.tables.columns import Kind
@@ -40,7 +41,7 @@ class LazyTable:
         dask, array = require("dask", "dask"), require("dask.array", "dask")
         described = dask.compute(*self.label_chunks, traverse=False)
         if not any(map(len, described)):
-            raise ValueError("data has no rows.")
+            raise TableError("data has no rows.")
         blocks = [
             array.from_delayed(dask.delayed(work)(chunk), (len(rows), width), np.float64)
             for chunk, rows in zip(self.chunks, described, strict=True)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import pandas as pd
 
+from curvecheck.core.errors import TableError
 from curvecheck.core.types import Array, Name
 from curvecheck.core.words import names
 
@@ -16,9 +17,12 @@ def check_same_names(
     alone = {side: [name for name in own if name not in other] for side, own, other in sides}
     listed = [f"only {side} has {names(own)}" for side, own in alone.items() if own]
     if listed:
-        raise ValueError(
+        raise TableError(
             f"The {what} of {arguments[0]} and {arguments[1]} differ: {'; '.join(listed)}. "
-            "Rename or drop them so that both agree."
+            "Rename or drop them so that both agree.",
+            column=next(name for own in alone.values() for name in own)
+            if what == "columns"
+            else None,
         )
 
 
@@ -29,7 +33,7 @@ def match_rows(wanted: pd.Index, given: pd.Index, first: str, second: str) -> Ar
     check_same_names(wanted.unique(), given.unique(), (first, second), "row labels")
     for argument, labels in ((first, wanted), (second, given)):
         if not labels.is_unique:
-            raise ValueError(
+            raise TableError(
                 f"Rows of {first} and {second} cannot be matched, because {argument} repeats the "
                 f"labels {names(labels[labels.duplicated()].unique())}. Make the labels unique, "
                 "or give both in the same order."
@@ -40,7 +44,7 @@ def match_rows(wanted: pd.Index, given: pd.Index, first: str, second: str) -> Ar
 
 def check_same_length(first: tuple[str, int], second: tuple[str, int], what: str) -> None:
     if first[1] != second[1]:
-        raise ValueError(
+        raise TableError(
             f"{first[0]} has {first[1]:,} {what} and {second[0]} has {second[1]:,}. "
             f"Unlabelled {what} are matched by position, so the counts must agree."
         )

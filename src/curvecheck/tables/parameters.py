@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from curvecheck.core.algebra import as_divisor
+from curvecheck.core.errors import OptionError
 from curvecheck.core.types import Array
 from curvecheck.core.words import quote
 from curvecheck.tables.frames import column_name
@@ -34,7 +35,7 @@ def read_vector(given: Any, layout: Layout, argument: str) -> Array:
     if vector.ndim == 0:
         return np.full(len(layout.numbers), vector)
     if vector.size != vector.shape[-1]:
-        raise ValueError(f"{argument} must be one number for each column; got {vector.shape}.")
+        raise OptionError(f"{argument} must be one number for each column; got {vector.shape}.")
     check_same_length(("the data", len(layout.numbers)), (argument, vector.size), "columns")
     return vector.ravel()
 
@@ -42,7 +43,7 @@ def read_vector(given: Any, layout: Layout, argument: str) -> Array:
 def read_covariance(sigma: Any, cov: Any, layout: Layout, *, definite: bool = True) -> Array:
     """The covariance matrix that exactly one of ``sigma`` and ``cov`` states."""
     if (sigma is None) == (cov is None):
-        raise ValueError(
+        raise OptionError(
             "Give exactly one of sigma (a standard deviation) and cov (a covariance matrix)."
         )
     if cov is None:
@@ -50,7 +51,7 @@ def read_covariance(sigma: Any, cov: Any, layout: Layout, *, definite: bool = Tr
         with np.errstate(over="ignore"):
             variances = spread**2
         if not ((spread > 0) & (variances > 0) & np.isfinite(variances)).all():
-            raise ValueError(f"sigma must be positive, from 1e-150 to 1e150; got {sigma!r}.")
+            raise OptionError(f"sigma must be positive, from 1e-150 to 1e150; got {sigma!r}.")
         return np.diag(variances)
     cov = _as_pandas(cov)
     if isinstance(cov, pd.DataFrame):
@@ -59,7 +60,7 @@ def read_covariance(sigma: Any, cov: Any, layout: Layout, *, definite: bool = Tr
         cov = cov.iloc[columns if unlabelled else _positions(cov.index, layout, "cov"), columns]
     matrix, d = np.atleast_2d(_finite_numbers(cov, "cov")), len(layout.numbers)
     if matrix.shape != (d, d):
-        raise ValueError(f"cov must be {d} × {d}, one row for each column; got {matrix.shape}.")
+        raise OptionError(f"cov must be {d} × {d}, one row for each column; got {matrix.shape}.")
     _check_is_covariance(matrix, layout, definite)
     return np.asarray((matrix + matrix.T) / 2)
 
@@ -67,7 +68,7 @@ def read_covariance(sigma: Any, cov: Any, layout: Layout, *, definite: bool = Tr
 def _check_is_covariance(matrix: Array, layout: Layout, definite: bool) -> None:
     variances = np.diag(matrix)
     if variances.min() < 0 or (definite and variances.min() == 0):
-        raise ValueError(
+        raise OptionError(
             f"cov gives column {quote(layout.numbers[variances.argmin()])} a variance of "
             f"{variances.min():g}; it must be positive."
         )
@@ -75,12 +76,12 @@ def _check_is_covariance(matrix: Array, layout: Layout, definite: bool) -> None:
     spread = np.sqrt(as_divisor(variances))
     correlation = matrix / spread / spread[:, None]
     if not np.allclose(correlation, correlation.T, rtol=0, atol=1e-6):
-        raise ValueError("cov must be symmetric.")
+        raise OptionError("cov must be symmetric.")
     least = np.linalg.eigvalsh(correlation)[0]
     if least < -1e-8:
-        raise ValueError("cov is not a covariance matrix: it has a negative eigenvalue.")
+        raise OptionError("cov is not a covariance matrix: it has a negative eigenvalue.")
     if definite and least < 1e-13:
-        raise ValueError(
+        raise OptionError(
             "cov is singular: some column is an exact combination of others. Leave that one out."
         )
 
@@ -107,7 +108,7 @@ def _finite_numbers(given: Any, argument: str) -> Array:
     try:
         values = np.asarray(given, dtype=np.float64)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{argument} must hold numbers: {error}.") from None
+        raise OptionError(f"{argument} must hold numbers: {error}.") from None
     if not np.isfinite(values).all():
-        raise ValueError(f"{argument} holds a missing or infinite value; give finite numbers.")
+        raise OptionError(f"{argument} holds a missing or infinite value; give finite numbers.")
     return values

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from curvecheck.core.errors import Option, TableError
 from curvecheck.core.options import check_choice
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.core.words import count, quote
@@ -95,7 +96,7 @@ def require_finite(
         return table
     if (infinite := np.isinf(table.values)).any():
         cell = _first_cell(table, infinite)
-        raise ValueError(f"{argument} is infinite at {cell}. Correct the cell or drop the row.")
+        raise TableError(f"{argument} is infinite at {cell}. Correct the cell or drop the row.")
     missing = np.isnan(table.values)
     incomplete = np.asarray(missing.any(axis=1) | ungrouped)
     if nan_policy == "raise":
@@ -105,15 +106,20 @@ def require_finite(
             if missing.any()
             else f"no group label at row {quote(table.labels[incomplete.argmax()])}"
         )
-        raise ValueError(
+        raise TableError(
             f"{argument} has {what} ({count(int(incomplete.sum()), 'incomplete row')} in {scope}). "
-            'Fill it in, or pass nan_policy="omit" to leave such rows out.'
+            "Fill it in, or pass ",
+            Option("nan_policy", "omit"),
+            " to leave such rows out.",
         )
     if incomplete.all() and not is_chunk:
         worst = table.columns[missing.sum(axis=0).argmax()]
-        raise ValueError(
+        raise TableError(
             f"Every row of {argument} has a missing value, most often in column {quote(worst)}. "
-            "Leave that column out with columns=."
+            "Leave that column out with ",
+            Option("columns"),
+            ".",
+            column=worst,
         )
     kept = table.take(~incomplete)
     groups = None if kept.groups is None else kept.groups.remove_unused_categories()
@@ -123,7 +129,7 @@ def require_finite(
 def _frame_with_rows(data: TableLike, argument: str) -> Frame:
     frame = as_frame(data, argument)
     if not len(frame.cells):
-        raise ValueError(f"{argument} has no rows.")
+        raise TableError(f"{argument} has no rows.")
     return frame
 
 

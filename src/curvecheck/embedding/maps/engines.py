@@ -1,0 +1,176 @@
+"""Thin wrappers over the libraries that make maps, with their changeable defaults pinned."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from curvecheck.core.algebra import along_axes
+from curvecheck.core.blocks import core_count, on_terminal, progress
+from curvecheck.core.errors import CurvecheckError
+from curvecheck.core.memory import check_fits
+from curvecheck.core.optional import require
+from curvecheck.core.types import Array
+from curvecheck.curves.learning import principal_axes
+from curvecheck.summaries.moments import Moments, centre, safe_unit
+
+Options = dict[str, Any]
+
+# Interpolated: in validation/embedding_speed.py the FFT loses at 50,000 rows and wins at 100,000.
+FFT_FROM_ROWS = 70_000
+_MOST_EXACT_NEIGHBOURS = 50_000
+_TINY_TABLE, _SMALL_TABLE = 100, 1000
+
+
+@dataclass(frozen=True)
+class Engine:
+    package: str
+    defaults: Callable[[int, int], Options]
+    """From the number of rows and of components."""
+    run: Callable[[Array, int, int, Options], Array]
+    """From the points, the number of components, a seed and the options."""
+    random_start: Options
+    is_iterative: bool = True
+
+
+def _tsne_defaults(n: int, n_components: int) -> Options:
+    # High momentum with short steps reaches the KL of the usual 1,000 in about half as many.
+    if n < _TINY_TABLE:
+        early, later, momentum, step, theta = 250, 500, 0.9, 5.0, 0.5
+    elif n < _SMALL_TABLE:
+        early, later, momentum, step, theta = 50, 350, 0.95, 0.5, 0.6
+    else:
+        early, later, momentum, step, theta = 50, 500, 0.972, 0.25 * max(1, n / 5000) ** 0.5, 0.7
+    return {
+        "perplexity": min(30, (n - 1) / 3),
+        "initialization": "pca",
+        "early_exaggeration": 12,
+        "early_exaggeration_iter": early,
+        "n_iter": later,
+        "final_momentum": momentum,
+        "max_step_norm": min(5, step),
+        "theta": theta,
+        "learning_rate": "auto",
+        "neighbors": "exact" if n <= _MOST_EXACT_NEIGHBOURS else "annoy",
+        "negative_gradient_method": "fft" if n >= FFT_FROM_ROWS and n_components <= 2 else "bh",
+    }
+
+
+def _tsne(points: Array, n_components: int, seed: int, options: Options) -> Array:
+    if options["perplexity"] > (len(points) - 1) / 3:  # openTSNE would lower it, with a log line
+        raise CurvecheckError(
+            f"perplexity={options['perplexity']} is too large for {len(points):,} rows; "
+            f"it can be at most {(len(points) - 1) / 3:.4g}."
+        )
+    has_no_pca = options.get("metric") == "precomputed" or points.shape[1] < n_components
+    if has_no_pca and str(options["initialization"]) == "pca":
+        options["initialization"] = "spectral"
+    rounds = (options["early_exaggeration_iter"] + options["n_iter"]) // 50
+    # OpenMP threads gain nothing on a small table, and stall badly on a busy machine.
+    jobs = core_count() if len(points) >= _SMALL_TABLE else 1
+    extras: Options = {"n_jobs": jobs, "random_state": seed}
+    if on_terminal():
+        ticks = iter(progress(range(rounds), "t-SNE", rounds))
+        extras["callbacks"] = lambda *_: next(ticks, None) and False
+    return np.asarray(
+        require("openTSNE", "embed").TSNE(n_components, **extras | options).fit(points)
+    )
+
+
+def _umap_defaults(n: int, _: int) -> Options:
+    return {
+        "n_neighbors": min(15, n - 1),
+        "min_dist": 0.1,
+        "init": "spectral",
+        "n_epochs": 500 if n <= 10_000 else 200,
+    }
+
+
+def _umap(points: Array, n_components: int, seed: int, options: Options) -> Array:
+    if options["n_neighbors"] >= len(points):
+        raise CurvecheckError(
+            f"n_neighbors={options['n_neighbors']} must be less than the {len(points):,} rows."
+        )
+    # One job, because umap-learn is repeatable only then.
+    extras = {
+        "random_state": seed,
+        "n_jobs": 1,
+        "tqdm_kwds": {"disable": not on_terminal(), "leave": False},
+    }
+    engine = require("umap", "embed").UMAP
+    if "compatibility_layout" in inspect.signature(engine).parameters:
+        options.setdefault("compatibility_layout", True)  # the layout that older releases have
+    umap = engine(n_components=n_components, **extras | options)
+    return np.asarray(umap.fit_transform(points))
+
+
+def _pca(points: Array, n_components: int, seed: int, options: Options) -> Array:
+    if options:
+        raise TypeError(f"PCA takes no options; got {', '.join(options)}")
+    n, d = points.shape
+    if n_components > min(n, d):
+        raise CurvecheckError(f"PCA of {n:,} × {d} data cannot give {n_components} components.")
+    if d > n:  # the same scores, from a smaller matrix
+        left, singular, _ = np.linalg.svd(centre(points)[1], full_matrices=False)
+        points = left * singular
+    unit = safe_unit(points).max()
+    moments = Moments.of(points if unit == 1 else points / unit)
+    axes = principal_axes(moments.scatter)[:, :n_components]
+    return along_axes(points, unit * moments.mean, axes)
+
+
+def _mds(points: Array, n_components: int, seed: int, options: Options) -> Array:
+    check_fits(
+        (5 * len(points), len(points)),
+        "MDS's distance matrices",
+        'Use method="pca", or fewer rows.',
+    )
+    extras = {"random_state": seed, "verbose": int(on_terminal() and len(points) > 1000)}
+    mds = require("sklearn.manifold", "embed").MDS(n_components, **extras | options)
+    return np.asarray(mds.fit_transform(points))
+
+
+def _som_defaults(n: int, _: int) -> Options:
+    side = int(np.ceil(np.sqrt(5 * np.sqrt(n))))  # Vesanto's rule of 5√n units
+    return {
+        "x": side,
+        "y": side,
+        "sigma": side / 3,
+        "learning_rate": 0.5,
+        "num_iteration": 100 * side**2,
+        "sigma_decay_function": "linear_decay_to_one",
+        "decay_function": "linear_decay_to_zero",
+    }
+
+
+def _som(points: Array, n_components: int, seed: int, options: Options) -> Array:
+    from scipy.cluster.vq import vq
+
+    if n_components != 2:
+        raise CurvecheckError("A Kohonen map has n_components=2.")
+    options = dict(options)
+    steps = options.pop("num_iteration")
+    som = require("minisom", "embed").MiniSom(
+        input_len=points.shape[1], **{"random_seed": seed} | options
+    )
+    som.random_weights_init(points)
+    shuffled = np.random.default_rng(seed).permutation(points)
+    som.train(shuffled, steps, random_order=True, verbose=on_terminal() and steps > 50_000)
+    winners = vq(points, som.get_weights().reshape(-1, points.shape[1]))[0]
+    return np.column_stack([axis.ravel()[winners] for axis in som.get_euclidean_coordinates()])
+
+
+ENGINES = {
+    "tsne": Engine("openTSNE", _tsne_defaults, _tsne, {"initialization": "random"}),
+    "umap": Engine("umap-learn", _umap_defaults, _umap, {}),
+    "pca": Engine("numpy", lambda *_: {}, _pca, {}, is_iterative=False),
+    "mds": Engine(
+        "scikit-learn",
+        lambda *_: {"n_init": 1, "init": "classical_mds", "eps": 1e-6, "max_iter": 300},
+        _mds,
+        {"init": "random"},
+    ),
+    "som": Engine("minisom", _som_defaults, _som, {}),
+}

@@ -1,0 +1,1 @@
+"""Maps over settings and runs, scored side by side."""

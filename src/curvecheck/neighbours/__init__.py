@@ -1,0 +1,1 @@
+"""Blocked distances and nearest rows."""

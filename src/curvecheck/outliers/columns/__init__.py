@@ -1,0 +1,1 @@
+"""Step 1: the role of each column."""

@@ -1,0 +1,120 @@
+"""The part that each column plays in screening."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvecheck.core.types import Array, Name
+from curvecheck.core.words import count, join, number
+from curvecheck.outliers.columns.relations import Relation, find_relations
+from curvecheck.outliers.columns.sparse import Sparse
+from curvecheck.summaries.levels import Levels, same
+from curvecheck.summaries.sampling import GroupSample
+
+LEAST_ROWS = 10
+CELL_RARITY = 6
+_MOST_LISTED_LEVELS = 1000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Positions refer to ``columns``, the table's numeric columns."""
+
+    columns: tuple[Name, ...]
+    measured: tuple[int, ...]
+    sparse: tuple[Sparse, ...]
+    levels: tuple[Levels, ...]
+    relations: tuple[Relation, ...]
+    unused: tuple[Name, ...]
+    """Columns with too few values to learn from."""
+
+    @property
+    def dimensions(self) -> int:
+        return max(1, len(self.measured))
+
+    @property
+    def cell_rarity(self) -> int:
+        """How much rarer than a row's distance one of its cells must be to set the score."""
+        # With one or two measured columns a cell says nothing that the distance does not.
+        return CELL_RARITY * (len(self.sparse) + (self.dimensions if self.dimensions > 2 else 0))
+
+    @property
+    def varies(self) -> bool:
+        return bool(self.measured or self.sparse or any(len(c.values) > 1 for c in self.levels))
+
+    def broken_relations(self, values: Array) -> Array:
+        """For each relation, which rows break it."""
+        with np.errstate(invalid="ignore"):
+            broken = [relation.misfit(values) > 1 for relation in self.relations]
+        return np.array(broken, bool).reshape(len(broken), len(values))
+
+    def roles(self, skew: Array) -> dict[Name, tuple[str, str]]:
+        """Each column's role, and a detail for the reader."""
+        roles: dict[Name, tuple[str, str]] = dict.fromkeys(
+            self.unused, ("set aside", "too few values")
+        )
+        for position, g in zip(self.measured, skew, strict=True):
+            detail = f"{'right' if g > 0 else 'left'} skew removed" if g else ""
+            roles[self.columns[position]] = "measured", detail
+        for sparse in self.sparse:
+            detail = f"{number(sparse.mode)} in {1 - sparse.share:.0%} of rows; tested alone"
+            roles[self.columns[sparse.position]] = "measured", detail
+        for levels in self.levels:
+            listed = join((v if isinstance(v, str) else number(v) for v in levels.values), 3)
+            if len(levels.values) == 1 and levels.is_closed:
+                roles[levels.column] = "constant", listed
+            else:
+                rare = "" if levels.is_closed else ", some rare"
+                roles[levels.column] = (
+                    "category",
+                    f"{count(len(levels.values), 'level')}{rare}: {listed}",
+                )
+        for relation in self.relations:
+            roles[self.columns[relation.target]] = "relation", relation.formula(self.columns)
+        return roles
+
+
+def make_plan(sample: GroupSample) -> Plan:
+    table, profile = sample.rows, sample.profile
+    measured, two_valued, unused = [], [], []
+    sparse: dict[int, Sparse] = {}
+    levels: list[Levels] = []
+    ordered = np.sort(np.where(np.isfinite(table.values), table.values, np.nan).T, axis=1)
+    for position, name in enumerate(table.columns):
+        values = ordered[position, : np.count_nonzero(~np.isnan(ordered[position]))]
+        least, most = profile.least[position], profile.most[position]
+        present = profile.present[position]
+        ends = np.array([profile.at_least[position], profile.at_most[position]])
+        if len(values) < LEAST_ROWS:
+            unused.append(name)
+        elif same(least, most):
+            levels.append(Levels(name, (float(values[0]),), np.array([present])))
+        elif ends.sum() == present:
+            order = np.argsort(-ends, kind="stable")
+            levels.append(Levels(name, tuple(np.array([least, most])[order].tolist()), ends[order]))
+            two_valued.append(position)
+        elif values[0] == values[-1]:  # the few other values missed the sample
+            sparse[position] = Sparse(position, values[0], 1 / len(values), most - least, 1)
+        else:
+            measured.append(position)
+            if found := Sparse.detect(position, values):
+                sparse[position] = found
+    for name, counts in zip(table.categories, profile.levels, strict=True):
+        ranked = sorted(counts.items(), key=lambda level: (-level[1], level[0]))
+        if counts.total() < LEAST_ROWS:
+            unused.append(name)
+            continue
+        listed, sizes = zip(*ranked[:_MOST_LISTED_LEVELS], strict=True)
+        levels.append(Levels(name, listed, np.array(sizes), counts.total() - sum(sizes)))
+    relations = find_relations(table.values, measured, two_valued)
+    targets = {relation.target for relation in relations}
+    return Plan(
+        columns=table.columns,
+        measured=tuple(p for p in measured if p not in targets and p not in sparse),
+        sparse=tuple(found for position, found in sparse.items() if position not in targets),
+        levels=tuple(levels),
+        relations=tuple(relations),
+        unused=tuple(unused),
+    )

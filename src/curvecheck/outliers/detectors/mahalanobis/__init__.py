@@ -1,0 +1,1 @@
+"""The robust Mahalanobis distance, and each cell given the others."""

@@ -1,0 +1,1 @@
+"""Step 3: from scores to p-values, and the decision."""

@@ -1,0 +1,144 @@
+"""From scored rows to a result: the flagged rows and their reasons."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from curvecheck.core.types import Array
+from curvecheck.core.words import join, names, quote
+from curvecheck.outliers.detectors.interface import Reasons
+from curvecheck.outliers.detectors.model import Model
+from curvecheck.outliers.pvalues.decision import decide
+from curvecheck.outliers.report.plot_data import PlotData
+from curvecheck.outliers.report.result import OutlierResult, Subgroup
+from curvecheck.outliers.scored import NO_POPULATION, Population, Scored
+from curvecheck.summaries.sampling import UNGROUPED
+from curvecheck.tables.table import Layout, Table
+
+_HIGHEST, _DRAWN_BULK, _DRAWN_FLAGGED = 5, 300, 60
+
+
+def report(
+    described: Table,
+    scored: Scored,
+    populations: Sequence[Population],
+    fetch: Callable[[Array], Table],
+    *,
+    alpha: float,
+    control: str,
+    method: str,
+    subgroups: Sequence[Subgroup] = (),
+) -> OutlierResult:
+    """``described`` has all labels and groups; ``fetch`` gets cells by ascending position."""
+    score, pvalue = scored.score, scored.pvalue
+    # Rules stand outside alpha, so they do not make the other rows easier to flag.
+    significant, level = decide(np.where(scored.broken, np.nan, pvalue), alpha, control)
+    outlier = significant | scored.broken
+    flagged = np.flatnonzero(outlier)
+    flagged = flagged[np.lexsort((-np.nan_to_num(score[flagged]), pvalue[flagged]))]
+    highest = _highest(scored, outlier)
+    ordinary = np.arange(0, len(score), len(score) // _DRAWN_BULK + 1)
+    ordinary = ordinary[~outlier[ordinary] & (scored.owner[ordinary] >= 0)]
+
+    wanted = np.unique(np.concatenate([flagged, highest, ordinary]))
+    cells, explained = fetch(wanted), np.append(flagged, highest)
+    reasons = _reason_table(
+        cells.take(wanted.searchsorted(explained)), explained, scored, populations
+    )
+    drawn = flagged[:_DRAWN_FLAGGED]
+    picture = PlotData(cells.values, wanted, ordinary, drawn, scored.owner, populations, level)
+    variables = {"score": score, "pvalue": pvalue, "outlier": outlier}
+    models = {p.group: p.model for p in reversed(populations)}
+    plan = plan_table(dict(reversed(models.items())), described.layout)
+    unused = {name: "too few values" for p in populations for name in p.model.plan.unused}
+    return OutlierResult(
+        rows=xr.Dataset({k: ("obs", v) for k, v in variables.items()}, described.row_coords()),
+        flagged=reasons[: len(flagged)],
+        highest=reasons[len(flagged) :],
+        subgroups=list(subgroups),
+        unscored=described.labels[np.isnan(pvalue)],
+        plan=plan,
+        method=method,
+        alpha=alpha,
+        control=control,
+        _picture=picture,
+        set_aside={**described.layout.set_aside, **unused},
+    )
+
+
+def plan_table(models: dict[str, Model], layout: Layout) -> pd.DataFrame:
+    aside = {name: ("set aside", reason) for name, reason in layout.set_aside.items()}
+    rows = []
+    for group, model in models.items():
+        roles = (
+            model.plan.roles(model.distance.standardiser.skew if model.distance else np.zeros(0))
+            | aside
+        )
+        rows += [
+            (name, group, *roles[name]) for name in (*layout.numbers, *layout.categories, *aside)
+        ]
+    name, *fields = zip(*rows, strict=True)
+    plan = dict(zip(("group", "role", "detail"), fields, strict=True))
+    if UNGROUPED in models:
+        del plan["group"]
+    return pd.DataFrame(plan, pd.Index(name, name="column"))
+
+
+def _highest(scored: Scored, outlier: Array) -> Array:
+    candidates = np.where(outlier | np.isnan(scored.pvalue), np.inf, scored.pvalue)
+    limit = np.partition(candidates, min(_HIGHEST, len(candidates)) - 1)[:_HIGHEST].max()
+    top = np.flatnonzero(candidates <= min(limit, 1))
+    return np.asarray(top[np.lexsort((-scored.score[top], candidates[top]))][:_HIGHEST])
+
+
+def _reason_table(
+    cells: Table, positions: Array, scored: Scored, populations: Sequence[Population]
+) -> pd.DataFrame:
+    owners, reasons = scored.owner[positions], Reasons.blank(len(positions))
+    edges = np.full(len(positions), np.inf)
+    for owner in np.unique(owners):
+        rows = np.flatnonzero(owners == owner)
+        if owner == NO_POPULATION:
+            reasons.fill(rows, _unseen_groups(cells.take(rows), populations))
+        else:
+            reasons.fill(rows, populations[owner].model.explain(cells.take(rows)))
+            edges[rows] = populations[owner].extrapolates_above or np.inf
+    table: dict[str, Any] = {
+        "kind": reasons.kind,
+        "pvalue": scored.pvalue[positions],
+        "column": reasons.column,
+        # As lists, so that they get a float dtype unless a level is among them.
+        "observed": reasons.observed.tolist(),
+        "expected": reasons.expected.tolist(),
+        "reason": reasons.reason,
+        "position": positions,
+    }
+    if cells.groups is not None:
+        table["group"] = np.asarray(cells.groups)
+    if populations[0].extrapolates_above is not None:
+        table["extrapolated"] = (scored.score[positions] > edges) & ~scored.broken[positions]
+    return pd.DataFrame(table, cells.labels.rename(cells.labels.name or "row"))
+
+
+def _unseen_groups(cells: Table, populations: Sequence[Population]) -> Reasons:
+    groups, known = np.asarray(cells.groups, object), names(p.group for p in populations)
+    texts = [f"unseen group {quote(group)}; the reference has {known}" for group in groups]
+    return Reasons("rule", cells.layout.by, groups, None, texts)
+
+
+def describe_models(models: Sequence[Model]) -> str:
+    fitted = [(model.plan, model.distance) for model in models if model.distance]
+    if not fitted:
+        return "each column's own frequencies"
+    text = "robust Mahalanobis distance and single cells"
+    if any(distance.gaussian.shrinkage for _, distance in fitted):
+        text += ", with shrunken correlations"
+    skewed = {
+        plan.columns[plan.measured[j]]: None
+        for plan, distance in fitted
+        for j in np.flatnonzero(distance.standardiser.skew)
+    }
+    return text + (f", skew removed from {join(map(repr, skewed), 4)}" if skewed else "")

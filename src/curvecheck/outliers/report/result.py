@@ -1,0 +1,143 @@
+"""The result of screening, and what it prints."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import xarray as xr
+
+from curvecheck.core.result import Result, result_class
+from curvecheck.core.summary import Summary
+from curvecheck.core.types import Name
+from curvecheck.core.words import count, join, names, percent, quote
+from curvecheck.outliers.report.plot import plot_outliers
+from curvecheck.outliers.report.plot_data import PlotData
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_PRINTED = 10
+_PROMISES = {
+    "fdr": "the expected share of false flags is about {} at most",
+    "fwer": "the chance of any false flag is about {} at most",
+    "row": "about {} of sound rows are flagged",
+}
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    """A second population: its row labels, and the column that sets it apart most."""
+
+    rows: pd.Index
+    size: int
+    group: Any
+    column: Name | None
+    description: str
+
+
+@result_class
+class OutlierResult(Result):
+    """Which rows do not belong, and why.
+
+    Attributes
+    ----------
+    rows
+        Over ``obs``, in input order: ``score`` (on the scale of a squared Mahalanobis distance),
+        ``pvalue`` (unadjusted) and ``outlier``. Unscored rows have NaN for the first two.
+    flagged
+        By row label, worst first: ``kind``, ``pvalue``, ``column``, ``observed``, ``expected``,
+        ``reason``, the row's ``position`` and, with ``by``, its ``group``. Kinds are ``"cell"``,
+        ``"combination"``, ``"level"``, ``"rule"`` and ``"infinite"``. For a ``Screen``,
+        ``extrapolated`` marks p-values from beyond the reference's scores.
+    highest
+        The same for the five highest-scoring rows that are not flagged.
+    subgroups
+        Second populations. Their rows are screened among themselves.
+    unscored
+        Labels of rows with no usable cell or no group.
+    plan
+        Each column's role.
+    """
+
+    rows: xr.Dataset
+    flagged: pd.DataFrame
+    highest: pd.DataFrame
+    subgroups: list[Subgroup]
+    unscored: pd.Index
+    plan: pd.DataFrame
+    method: str
+    alpha: float
+    control: str
+    _picture: PlotData
+
+    @property
+    def has_findings(self) -> bool:
+        """Whether there is a flagged row, a second population or a row that was not scored."""
+        return bool(len(self.flagged) or self.subgroups or len(self.unscored))
+
+    def _verdict(self) -> str:
+        n, found = self.rows.sizes["obs"] - len(self.unscored), len(self.flagged)
+        verdict = (
+            f"{found:,} of {count(n, 'row')} flagged"
+            if found
+            else f"None of {count(n, 'row')} flagged"
+        )
+        if self.subgroups:
+            verdict += ", but the table holds more than one population"
+        return verdict + (
+            f"; {len(self.unscored):,} more could not be scored." if len(self.unscored) else "."
+        )
+
+    def _summary(self, most: int = _MOST_PRINTED) -> Summary:
+        findings = [
+            f"A subgroup of {subgroup.size:,} rows ({', '.join(map(quote, subgroup.rows[:3]))}, …)"
+            f"{'' if subgroup.group is None else ' in ' + quote(subgroup.group)} stands apart: "
+            f"{subgroup.description}. Its rows were screened among themselves. If a column names "
+            "the populations, pass it as by=."
+            for subgroup in self.subgroups
+        ]
+        if len(self.unscored):
+            findings.append(
+                f"Unscored, with no usable cell or no group: rows {names(self.unscored)}."
+            )
+        tables = {}
+        if len(self.flagged):
+            title = "Flagged rows" if len(self.flagged) <= most else f"Worst {most} flagged rows"
+            tables[title] = _brief(self.flagged[:most])
+        if len(self.highest):
+            tables["Highest scores not flagged"] = _brief(self.highest[: 3 if tables else 5])
+        method = [
+            f"Model: {self.method}.",
+            f"Error control: {_PROMISES[self.control].format(percent(self.alpha))}.",
+        ]
+        if (self.flagged["kind"] == "rule").any():
+            method[-1] += " Broken rules are findings of their own, outside that rate."
+        if extrapolated := int(self.flagged.get("extrapolated", pd.Series()).sum()):
+            method.append(
+                f"Flags with a p-value extrapolated beyond the reference: {extrapolated:,}."
+            )
+        special = self.plan[self.plan["role"].isin(["relation", "constant", "category"])]
+        details = (
+            row["detail"] if row["role"] == "relation" else f"{name} ({row['role']})"
+            for name, row in special.iterrows()
+        )
+        if len(special):
+            method.append(f"Also checked: {join(dict.fromkeys(details))}.")
+        return Summary(self._verdict(), findings, tables, method)
+
+    def _full_summary(self) -> Summary:
+        summary = self._summary(most=500)
+        return replace(summary, tables={**summary.tables, "Columns": self.plan[:200]})
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Flagged curves against the bulk and its envelope, beside the scores and the cut-off."""
+        return plot_outliers(self.rows, self.flagged, self._picture, self._verdict(), ax)
+
+
+def _brief(rows: pd.DataFrame) -> pd.DataFrame:
+    brief = rows[[name for name in ("group", "pvalue", "reason") if name in rows]]
+    return brief.assign(pvalue=[float(f"{p:.2g}") for p in brief["pvalue"]]).rename(
+        columns={"pvalue": "p"}
+    )

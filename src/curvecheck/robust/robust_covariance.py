@@ -1,0 +1,170 @@
+"""``robust_covariance``: the reweighted minimum covariance determinant."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from curvecheck.core.errors import CurvecheckError
+from curvecheck.core.result import Result, result_class
+from curvecheck.core.summary import Summary
+from curvecheck.core.types import Array, Name, NanPolicy, TableLike
+from curvecheck.core.whitening import Whitening
+from curvecheck.core.words import count, names
+from curvecheck.drawing import style
+from curvecheck.robust.finite_sample import consistency_factor, raw_cutoff, small_sample_factor
+from curvecheck.robust.mcd import half_size, mcd_support, squared_distances
+from curvecheck.robust.standardiser import Standardiser
+from curvecheck.summaries.moments import Moments
+from curvecheck.tables.keys import evenly_spaced, projection
+from curvecheck.tables.read import read_table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_REWEIGHTED_SHARE = 0.975
+_SCALE_ROWS = 5000
+
+
+@result_class
+class RobustCovariance(Result):
+    """The outcome of ``robust_covariance``.
+
+    Attributes
+    ----------
+    location, covariance
+        Of the rows in ``support``, which are those near the raw fit; consistent for normal data.
+    raw_support, raw_logdet
+        The h rows with the least covariance determinant, and its logarithm (R's ``crit``).
+    raw_location, raw_covariance
+        Of those h rows, with the consistency and small-sample factors.
+    distances
+        Each row's squared Mahalanobis distance from ``location``.
+    singular
+        Columns of an exact linear relation, or one value, that h rows share. If there are any,
+        ``raw_logdet`` is −inf and ``support`` is widened until the covariance can be inverted.
+    """
+
+    location: pd.Series
+    covariance: pd.DataFrame
+    support: Array
+    raw_location: pd.Series
+    raw_covariance: pd.DataFrame
+    raw_support: Array
+    raw_logdet: float
+    distances: xr.DataArray
+    singular: tuple[Name, ...]
+
+    def _summary(self) -> Summary:
+        columns = {"location": self.location, "sd": np.sqrt(np.diag(self.covariance))}
+        exact = [f"Half the rows lie exactly on a plane or value in {names(self.singular)}."]
+        return Summary(
+            f"Robust covariance from {self.support.sum():,} of {count(len(self.support), 'row')}.",
+            exact if self.singular else [],
+            {"Columns": pd.DataFrame(columns).rename_axis("column")[:20]},
+            [
+                f"Method: reweighted MCD; h = {self.raw_support.sum():,}, raw log-determinant "
+                f"{self.raw_logdet:.6g}. To test rows, use find_outliers."
+            ],
+        )
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Each row's robust distance, coloured by whether it entered the estimate."""
+        ax, entries = style.axes(ax), []
+        for chosen, color, label in (
+            (self.support, style.GREY, "used"),
+            (~self.support, style.RED, "left out"),
+        ):
+            rows = np.flatnonzero(chosen)[:: chosen.sum() // 5000 + 1]
+            entries.append(
+                (ax.plot(rows, np.sqrt(self.distances.values[rows]), ".", color=color)[0], label)
+            )
+        ax.set(xlabel="row position", ylabel="robust distance")
+        style.legend(ax, entries)
+        style.title(ax, self._summary().verdict)
+        return ax
+
+
+def robust_covariance(
+    data: TableLike,
+    *,
+    columns: Sequence[Name] | None = None,
+    id: Any = None,
+    nan_policy: NanPolicy = "raise",
+) -> RobustCovariance:
+    """The mean and covariance of the bulk of the rows, unmoved by up to half being outliers.
+
+    The minimum covariance determinant takes the h = ⌊(n + d + 1)/2⌋ rows with the tightest
+    covariance, then refits on all rows near them. The search is deterministic and ignores row
+    order and units. Like every MCD search it can end in a local minimum.
+
+    References
+    ----------
+    Rousseeuw and Van Driessen (1999), Technometrics 41, 212-223.
+
+    Examples
+    --------
+    >>> import curvecheck as cc
+    >>> forged = cc.datasets.banknotes()[100:]
+    >>> cc.robust_covariance(forged).raw_logdet < -16.5
+    True
+    """
+    table = read_table(data, columns=columns, id=id, nan_policy=nan_policy)
+    values = table.values
+    n, d = values.shape
+    if n < d + 2:
+        raise CurvecheckError(
+            f"The MCD of {count(d, 'column')} needs at least {d + 2} rows, and data has {n}. "
+            "find_outliers copes with wide tables."
+        )
+    scale = _robust_scale(values)
+    z = scale.standardise(values)
+    h = half_size(n, d)
+    raw_support = mcd_support(z, h)
+    raw = Moments.of(z[raw_support])
+    singular = _flat_columns(raw.covariance)
+    near, share = raw, h
+    if singular.any():
+        for share in (max(h, 3 * n // 4), max(h, 9 * n // 10), n):
+            near = Moments.of(z[mcd_support(z, share)])
+            if not _flat_columns(near.covariance).any():
+                break
+    support = _distances(z, near.mean, near.covariance) <= raw_cutoff(n, d, share)
+    final = Moments.of(z[support])
+    covariance = final.covariance * consistency_factor(_REWEIGHTED_SHARE, d)
+    raw_factor = consistency_factor(h / n, d) * small_sample_factor(n, d, h / n)
+
+    index, units = pd.Index(table.columns), np.outer(scale.spread, scale.spread)
+    logdet = np.linalg.slogdet(raw.covariance)[1] + 2 * np.log(scale.spread).sum()
+    return RobustCovariance(
+        location=pd.Series(scale.restore(final.mean), index),
+        covariance=pd.DataFrame(covariance * units, index, index),
+        support=support,
+        raw_location=pd.Series(scale.restore(raw.mean), index),
+        raw_covariance=pd.DataFrame(raw.covariance * raw_factor * units, index, index),
+        raw_support=raw_support,
+        raw_logdet=-np.inf if singular.any() else float(logdet),
+        distances=xr.DataArray(_distances(z, final.mean, covariance), table.row_coords(), "obs"),
+        singular=tuple(index[singular]),
+        **table.left_out,
+    )
+
+
+def _robust_scale(values: Array) -> Standardiser:
+    if len(values) > _SCALE_ROWS:
+        moments = Moments.of(values, diagonal=True)
+        keys = projection(values, moments.mean, np.sqrt(moments.squares))
+        values = values[evenly_spaced(keys, _SCALE_ROWS)]
+    return Standardiser.robust(values)
+
+
+def _flat_columns(covariance: Array) -> Array:
+    return Whitening.of(covariance, np.ones(len(covariance))).flat_columns
+
+
+def _distances(z: Array, center: Array, covariance: Array) -> Array:
+    return squared_distances(z, center, Whitening.of(covariance, np.ones(len(center))).floored)

@@ -1,0 +1,1 @@
+"""Tests of normality and of equal covariances."""

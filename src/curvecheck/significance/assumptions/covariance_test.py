@@ -1,0 +1,183 @@
+"""``covariance_test``: whether groups share one covariance matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy import special
+
+from curvecheck.core.errors import CurvecheckError
+from curvecheck.core.options import check_choice, check_count, check_probability
+from curvecheck.core.result import Result, result_class
+from curvecheck.core.summary import Summary
+from curvecheck.core.types import Array, Name, NanPolicy, Seed, TableLike
+from curvecheck.core.words import join, names, p_equals
+from curvecheck.curves.basis import basis_matrix, grid, variance_along
+from curvecheck.drawing import marks, style
+from curvecheck.significance.assumptions.box_m import box_chi2
+from curvecheck.significance.means.gather import gather
+from curvecheck.significance.means.groups import Groups
+from curvecheck.significance.means.within_groups import WithinGroups, within_groups
+from curvecheck.significance.resampling.draws import resampled_pvalue
+from curvecheck.significance.resampling.moments import permuting
+from curvecheck.summaries.sampling import profile_groups, sample_groups
+from curvecheck.tables.chunks import Source, read_source
+from curvecheck.tables.columns import level_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_SHUFFLED_ROWS = 6000
+_FIRST_LOOK, _UNREMARKABLE = 199, 0.2
+
+
+@result_class
+class CovarianceResult(Result):
+    """The outcome of ``covariance_test``.
+
+    Attributes
+    ----------
+    statistic, df, pvalue_chi2
+        Box's χ² statistic, and its p-value for normal data.
+    spreads
+        Each column's standard deviation in each group, in its own units; most unequal first.
+    curves
+        ``spread``: the standard deviation of each group's curves, on standardised columns.
+    """
+
+    statistic: float
+    df: int
+    pvalue: float
+    pvalue_chi2: float
+    method: str
+    alpha: float
+    groups: dict[Any, int]
+    spreads: pd.DataFrame
+    curves: xr.Dataset
+
+    def _summary(self) -> Summary:
+        claim = "The" if self.pvalue <= self.alpha else "No evidence that the"
+        sizes = join(f"{n:,}" for n in self.groups.values())
+        return Summary(
+            f"{claim} covariances of {names(self.groups, 4)} differ ({p_equals(self.pvalue)}).",
+            tables={"Standard deviations, most unequal first": self.spreads.iloc[:8, :6]},
+            method=[f"Method: {self.method}; {sizes} rows."],
+        )
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Each group's spread along the curve; equal covariances would give one line."""
+        ax = style.axes(ax)
+        t, spreads = self.curves["t"].values, self.curves["spread"].values
+        style.legend(ax, marks.group_lines(ax, t, spreads, self.groups))
+        style.t_axis(ax)
+        style.title(ax, self._summary().verdict)
+        ax.set(ylabel="standard deviation of the curves", ylim=(0, None))
+        return ax
+
+
+def covariance_test(
+    data: TableLike,
+    *,
+    by: Any,
+    method: str = "auto",
+    alpha: float = 0.05,
+    n_resamples: int = 1999,
+    rng: Seed = 0,
+    columns: Sequence[Name] | None = None,
+    id: Any = None,
+    nan_policy: NanPolicy = "raise",
+) -> CovarianceResult:
+    """Test whether the groups have one covariance matrix, by Box's M.
+
+    Its χ² p-value (``method="parametric"``) holds only for normal data: heavy tails alone make it
+    reject. ``"permutation"`` shuffles the rows' deviations from their group means instead.
+    ``"auto"`` is the permutation test, stopped after 199 shuffles if p is then above 0.2. When
+    no shuffle is as extreme as the data, it reports the χ² p-value if that is smaller still.
+
+    References
+    ----------
+    Box (1949), Biometrika 36, 317-346.
+
+    Examples
+    --------
+    >>> import curvecheck as cc
+    >>> round(cc.covariance_test(cc.datasets.iris(), by="Species").statistic, 3)
+    140.943
+    """
+    check_choice("method", method, ("auto", "parametric", "permutation"))
+    check_probability("alpha", alpha)
+    check_count("n_resamples", n_resamples)
+    if by is None:
+        raise CurvecheckError("covariance_test needs by= with a group column or labels.")
+    source = read_source(data, columns=columns, by=by, id=id, nan_policy=nan_policy)
+    samples, left_out = gather({None: source}, None, False)
+    space = within_groups(samples)
+    if not space.rank or samples.sizes.min() <= space.rank:
+        short = [label for label, group in samples.groups.items() if group.n <= space.rank]
+        raise CurvecheckError(
+            f"Box's M needs columns that vary, and at least {len(samples.columns) + 1} rows in "
+            f"each group{(short and ', which is not so for ' + names(short)) or ''}."
+        )
+    statistic, df = box_chi2(space.whitened(samples.covariances), samples.sizes)
+    pvalue = pvalue_chi2 = float(special.chdtrc(df, statistic))
+    described = "Box's M, χ² approximation"
+    if method != "parametric":
+        stream, residuals = np.random.default_rng(rng), _residuals(source, samples, space)
+        hasty = [_FIRST_LOOK] if method == "auto" and n_resamples > 2 * _FIRST_LOOK else []
+        for count in (*hasty, n_resamples):
+            null, how = _shuffled(residuals, count, stream)
+            pvalue, described = float(resampled_pvalue(null, statistic)), f"Box's M, by {how}"
+            if pvalue > max(_UNREMARKABLE, 2 * alpha):
+                break
+        if method == "auto" and null[-1] < statistic and pvalue_chi2 < pvalue <= alpha / 10:
+            pvalue = pvalue_chi2
+            described += "; none was as extreme, so the χ² p-value is shown"
+
+    labels = np.array(list(samples.groups), dtype=object)
+    spreads = np.sqrt(samples.variances)
+    order = np.argsort(spreads.min(axis=0) / np.maximum(spreads.max(axis=0), 1e-300), kind="stable")
+    t = grid(len(samples.columns))
+    basis = basis_matrix(t, len(samples.columns))
+    along = np.sqrt([variance_along(basis, covariance) for covariance in samples.covariances])
+    index = pd.Index(samples.columns, name="column")
+    return CovarianceResult(
+        statistic=float(statistic),
+        df=df,
+        pvalue=pvalue,
+        pvalue_chi2=pvalue_chi2,
+        method=described,
+        alpha=alpha,
+        groups=dict(zip(samples.groups, samples.sizes.tolist(), strict=True)),
+        spreads=pd.DataFrame((spreads * samples.spread).T, index, labels).iloc[order],
+        curves=xr.Dataset({"spread": (("group", "t"), along)}, {"group": labels, "t": t}),
+        **left_out,
+    )
+
+
+def _residuals(source: Source, samples: Groups, space: WithinGroups) -> list[Array]:
+    """Whitened, by group. The null law settles as groups grow, so large ones are sampled."""
+    most = max(_MOST_SHUFFLED_ROWS // len(samples.sizes), 30 * space.rank)
+    taken = sample_groups(source, *profile_groups(source), most)
+    residuals = []
+    for label, group in samples.groups.items():
+        rows = taken[level_text(label)].shuffled().rows.values
+        deviations = (rows - group.shape.moments.mean * samples.unit) / samples.spread
+        residuals.append(deviations @ space.whiten * np.sqrt(group.n / (group.n - 1)))
+    return residuals
+
+
+def _shuffled(groups: list[Array], n_resamples: int, rng: np.random.Generator) -> tuple[Array, str]:
+    """The sorted null distribution, and how it was drawn."""
+    resampler, sizes = permuting(groups, n_resamples, rng), np.array(list(map(len, groups)))
+
+    def statistics(batch: Array, rng: np.random.Generator) -> Array:
+        with np.errstate(invalid="ignore"):
+            return np.nan_to_num(box_chi2(resampler.moments(batch, rng)[1], sizes)[0], nan=np.inf)
+
+    width = resampler.width + len(sizes) * groups[0].shape[1] ** 2
+    null = np.concatenate(resampler.draws.map(statistics, width, rng))
+    return np.sort(null), resampler.draws.describe("permutation")

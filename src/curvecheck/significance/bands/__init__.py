@@ -1,0 +1,1 @@
+"""Simultaneous bands: the chance that a statistic exceeds a level anywhere along t."""

@@ -1,0 +1,1 @@
+"""Tests of means: the groups, the statistics and the choice of test."""

@@ -1,0 +1,1 @@
+"""What a test of means reports: effect, drivers, pairs, cautions and the plot."""

@@ -1,0 +1,1 @@
+"""Permutations, sign flips and bootstrap draws, in batches."""

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from curvecheck.core.errors import TableError
-from curvecheck.core.types import Array
+from curvecheck.core.types import Array, Name
 from curvecheck.outliers.reference import RowModel
 from curvecheck.outliers.scored import NO_POPULATION, Scored, calibrated
 from curvecheck.summaries.sampling import named_groups
@@ -25,21 +25,29 @@ class ScoredBatch:
     chunk_sizes: list[int]
     described: Table
     scored: Scored
+    ignored: Sequence[Name]
 
     def fetch(self, positions: Array) -> Table:
         """The cells of the rows at ascending ``positions``."""
-        return take_rows(self.source, positions, self.chunk_sizes)
+        return _blanked(take_rows(self.source, positions, self.chunk_sizes), self.ignored)
 
 
-def score_batch(source: Source, groups: Sequence[RowModel]) -> ScoredBatch:
-    described, scored = zip(*map_chunks(source, partial(_score_chunk, groups=groups)), strict=True)
+def score_batch(
+    source: Source, groups: Sequence[RowModel], ignored: Sequence[Name] = ()
+) -> ScoredBatch:
+    """The cells of ``ignored`` columns count as missing."""
+    work = partial(_score_chunk, groups=groups, ignored=ignored)
+    described, scored = zip(*map_chunks(source, work), strict=True)
     sizes = list(map(len, described))
     if not sum(sizes):
         raise TableError("batch has no rows.")
-    return ScoredBatch(source, sizes, concatenate(described), Scored.joined(scored))
+    return ScoredBatch(source, sizes, concatenate(described), Scored.joined(scored), ignored)
 
 
-def _score_chunk(table: Table, groups: Sequence[RowModel]) -> tuple[Table, Scored]:
+def _score_chunk(
+    table: Table, groups: Sequence[RowModel], ignored: Sequence[Name]
+) -> tuple[Table, Scored]:
+    table = _blanked(table, ignored)
     places = {group.name: place for place, group in enumerate(groups)}
     scored = Scored.blank(len(table))
     for name, rows in named_groups(table):
@@ -48,7 +56,22 @@ def _score_chunk(table: Table, groups: Sequence[RowModel]) -> tuple[Table, Score
             score, _, broken = verdicts = group.model.score(part)
             pvalue = calibrated(group.population, verdicts, group.n_rows)
             scored.record(rows, places[name], score, pvalue, broken)
+            scored.gross[rows] = score > 6 * group.held_out.edge
         else:
             unseen = 1 / (sum(group.n_rows for group in groups) + 1)
             scored.record(rows, NO_POPULATION, np.array(np.nan), np.array(unseen), np.array(True))
     return replace(table, values=np.empty((len(table), 0)), categories={}), scored
+
+
+def _blanked(table: Table, ignored: Sequence[Name]) -> Table:
+    if not ignored:
+        return table
+    nowhere = np.full(len(table), -1)
+    return replace(
+        table,
+        values=np.where([name in ignored for name in table.columns], np.nan, table.values),
+        categories={
+            name: levels.take(nowhere, allow_fill=True) if name in ignored else levels
+            for name, levels in table.categories.items()
+        },
+    )

@@ -9,12 +9,14 @@ import numpy as np
 from curvecheck.outliers.columns.plan import Plan
 from curvecheck.outliers.columns.requirements import check_varies
 from curvecheck.outliers.detectors.interface import (
+    Reasons,
     Training,
 )
 from curvecheck.outliers.detectors.model import Model
 from curvecheck.outliers.pvalues.held_out import HeldOut
 from curvecheck.outliers.scored import Population
 from curvecheck.summaries.sampling import GroupSample
+from curvecheck.tables.table import Table
 
 _GROSS_LEVEL, _MOST_GROSS = 1e-3, 0.2
 
@@ -58,3 +60,11 @@ class RowModel:
     @property
     def population(self) -> Population:
         return Population(self.name, self.model, self.held_out.pvalues, self.held_out.edge)
+
+    @property
+    def n_held_out(self) -> int:
+        """How many reference rows the p-values rest on."""
+        return self.held_out.n
+
+    def explain(self, table: Table) -> Reasons:
+        return self.model.explain(table)

@@ -26,6 +26,8 @@ class Scored:
     score: Array
     pvalue: Array
     broken: Array
+    gross: Array
+    """Far beyond every sound row of the reference."""
     owner: Array
 
     @classmethod
@@ -33,6 +35,7 @@ class Scored:
         return cls(
             np.full(n, np.nan),
             np.full(n, np.nan),
+            np.zeros(n, bool),
             np.zeros(n, bool),
             np.full(n, NO_POPULATION, np.int16),
         )

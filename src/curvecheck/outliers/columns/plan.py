@@ -15,7 +15,6 @@ from curvecheck.summaries.sampling import GroupSample
 
 LEAST_ROWS = 10
 CELL_RARITY = 6
-_MOST_LISTED_LEVELS = 1000
 
 
 @dataclass(frozen=True)
@@ -62,14 +61,14 @@ class Plan:
             detail = f"{number(sparse.mode)} in {1 - sparse.share:.0%} of rows; tested alone"
             roles[self.columns[sparse.position]] = "measured", detail
         for levels in self.levels:
-            listed = join((v if isinstance(v, str) else number(v) for v in levels.values), 3)
+            listed = join((v if isinstance(v, str) else number(v) for v in levels.named), 3)
             if len(levels.values) == 1 and levels.is_closed:
                 roles[levels.column] = "constant", listed
             else:
-                rare = "" if levels.is_closed else ", some rare"
+                rare = ", some rare" if levels.singletons else ""
                 roles[levels.column] = (
                     "category",
-                    f"{count(len(levels.values), 'level')}{rare}: {listed}",
+                    f"{count(len(levels.values), 'level')}{rare}{listed and ': '}{listed}",
                 )
         for relation in self.relations:
             roles[self.columns[relation.target]] = "relation", relation.formula(self.columns)
@@ -90,10 +89,10 @@ def make_plan(sample: GroupSample) -> Plan:
         if len(values) < LEAST_ROWS:
             unused.append(name)
         elif same(least, most):
-            levels.append(Levels(name, (float(values[0]),), np.array([present])))
+            levels.append(Levels.of_numbers(name, {float(values[0]): present}, True))
         elif ends.sum() == present:
-            order = np.argsort(-ends, kind="stable")
-            levels.append(Levels(name, tuple(np.array([least, most])[order].tolist()), ends[order]))
+            both = {float(least): ends[0], float(most): ends[1]}
+            levels.append(Levels.of_numbers(name, both, False))
             two_valued.append(position)
         elif values[0] == values[-1]:  # the few other values missed the sample
             sparse[position] = Sparse(position, values[0], 1 / len(values), most - least, 1)
@@ -102,12 +101,10 @@ def make_plan(sample: GroupSample) -> Plan:
             if found := Sparse.detect(position, values):
                 sparse[position] = found
     for name, counts in zip(table.categories, profile.levels, strict=True):
-        ranked = sorted(counts.items(), key=lambda level: (-level[1], level[0]))
         if counts.total() < LEAST_ROWS:
             unused.append(name)
-            continue
-        listed, sizes = zip(*ranked[:_MOST_LISTED_LEVELS], strict=True)
-        levels.append(Levels(name, listed, np.array(sizes), counts.total() - sum(sizes)))
+        else:
+            levels.append(Levels.of_text(name, counts))
     relations = find_relations(table.values, measured, two_valued)
     targets = {relation.target for relation in relations}
     return Plan(

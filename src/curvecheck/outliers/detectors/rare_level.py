@@ -56,12 +56,15 @@ class RareLevel(Detector):
 
 
 def _by_level(levels: Levels, table: Table) -> Reasons:
-    cells, codes, common, texts = levels.cells(table), levels.codes(table), levels.values[0], []
+    cells, codes, texts = levels.cells(table), levels.codes(table), []
+    common = next(iter(levels.named), None)
     for seen, code in zip(cells.tolist(), codes.tolist(), strict=True):
         if code != UNSEEN:
             why = f"seen in {levels.counts[code]:,} of {count(levels.n, 'row')}"
         elif len(levels.values) == 1:
             why = f"but it is constant at {quote(common)} in the reference"
+        elif len(levels.named) < len(levels.values):
+            why = f"not among the reference's {count(len(levels.values), 'level')}"
         else:
             why = f"a level not among {join(map(quote, levels.values), 4)}"
         texts.append(f"{column_label(levels.column)} is {quote(seen)}, {why}")

@@ -6,7 +6,8 @@ from curvecheck.screen.migrations import v1_gate, v1_rows
 
 
 def _from_version_1(screen: Any) -> Any:
-    return {**v1_gate.gate(screen), "row_models": list(map(v1_rows.row_model, screen["groups"]))}
+    row_models = list(map(v1_rows.row_model, screen["groups"]))
+    return {**v1_gate.gate(screen), "row_models": row_models}
 
 
 _STEPS = [_from_version_1]

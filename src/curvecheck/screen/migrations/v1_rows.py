@@ -5,7 +5,9 @@ from typing import Any
 
 def row_model(group: Any) -> dict[str, Any]:
     plan = group["model"]["plan"]
-    plan = {**plan, "sparse": [{**column, "rarest": 1e-4} for column in plan["sparse"]]}
+    plan["sparse"] = [{**column, "rarest": 1e-4} for column in plan["sparse"]]
+    for levels in plan["levels"]:
+        levels["is_closed"] = 1 not in levels["counts"] and not levels["unlisted"]
     return {
         **{key: group[key] for key in ("name", "n_rows", "held_out", "n_broken", "n_infinite")},
         "model": {"plan": plan, "detectors": _detectors(group["model"])},

@@ -15,7 +15,7 @@ KEYS: dict[type, str] = {
     Model: "plan detectors",
     Plan: "columns measured sparse levels relations unused",
     Sparse: "position mode share reach steepness rarest",
-    Levels: "column values counts unlisted",
+    Levels: "column values counts unlisted is_closed",
     Relation: "target sources weights origins base tolerance drift",
     Standardiser: "center spread skew reach short_reach",
     Gaussian: "center variances precision n shrinkage rank df scale",

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -123,3 +125,11 @@ def test_users_text_stays_text(run, notes):
     assert list(written["name"][:2]) == ["'=1+1", labels[0]]
     assert written["observed"][0] == -99
     assert "'@x" in written
+
+
+def test_help_loads_no_heavy_module():
+    program = (
+        "import sys; from curvecheck.cli.parser import parse; import curvecheck.cli.main;"
+        "parse(['demo']); sys.exit('numpy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

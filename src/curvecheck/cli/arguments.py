@@ -1,92 +1,36 @@
-"""The command line's options."""
+"""The options that several commands share."""
 
-import argparse
+from argparse import ArgumentParser
 from pathlib import Path
-from typing import NoReturn
+from typing import Any
 
-from curvecheck.core.optional import installed_version
+Outcome = tuple[Any, bool]
+"""The result to print, if any, and whether it is a finding."""
 
-UNUSABLE = 2
-_EXIT_STATUS = "Exit status: 0 for nothing found, 1 for a finding, 2 for unusable input."
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(UNUSABLE, f"{self.prog}: {message} (see {self.prog} --help)\n")
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 
 
-def make_parser() -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog="curvecheck", description="Statistical checks of tables.", epilog=_EXIT_STATUS
-    )
-    parser.add_argument("--version", action="version", version=installed_version("curvecheck"))
-    commands = parser.add_subparsers(dest="command", required=True)
-
-    def command(name: str, purpose: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(
-            name, help=purpose, description=f"{purpose.capitalize()}.", epilog=_EXIT_STATUS
-        )
-        _add_shared(sub)
-        return sub
-
-    screen = command("screen", "find the rows that do not belong")
-    screen.add_argument("--reference", type=Path, help="a sound table, or a screen saved by fit")
-    screen.add_argument("--alpha", type=float, default=0.05, help="error rate (default 0.05)")
-    screen.add_argument(
-        "--control", choices=["fdr", "fwer", "row"], default="fdr", help="what alpha limits"
-    )
-    screen.add_argument(
-        "--model", choices=["auto", "normal"], default="auto", help="without a reference"
-    )
-    screen.add_argument("--out", type=Path, help="write the flagged rows (.csv, .tsv or .parquet)")
-
-    fit = command("fit", "learn a screen from a sound table")
-    fit.add_argument("--out", type=Path, default=Path("screen.json"), help="default: screen.json")
-
-    compare = command("compare", "test whether groups, or two files, differ")
-    compare.add_argument("other", type=Path, nargs="?", help="a second file, in place of --by")
-    compare.add_argument("--alpha", type=float, default=0.05, help="error rate (default 0.05)")
-    compare.add_argument("--paired", action="store_true", help="rows are pairs, matched by --id")
-    compare.add_argument("--equal-cov", action="store_true", help="assume equal covariances")
-    compare.add_argument(
-        "--method", choices=["auto", "parametric", "permutation", "bootstrap"], default="auto"
-    )
-
-    validate = command("validate", "pass or fail a batch against a reference")
-    validate.add_argument(
-        "--reference", type=Path, required=True, help="a sound table, or a saved screen"
-    )
-    validate.add_argument("--false-alarm", type=float, default=0.01, help="default 0.01")
-    validate.add_argument(
-        "--tolerance", type=float, default=0.1, help="smallest shift that matters, in sd"
-    )
-    validate.add_argument("--strict-rules", action="store_true", help="fail on any broken rule")
-
-    embed = command("embed", "map the rows, and score the map")
-    embed.add_argument("--method", choices=["tsne", "umap", "pca", "mds", "som"], default="tsne")
-    embed.add_argument("--scale", choices=["standard", "robust"], help="default: numbers as given")
-    embed.add_argument("--perplexity", type=float, help="for t-SNE")
-    embed.add_argument("--n-neighbors", type=int, help="for UMAP")
-    embed.add_argument("--min-dist", type=float, help="for UMAP")
-    embed.add_argument("--out", type=Path, help="write the map (.csv, .tsv or .parquet)")
-
-    for sub in (compare, embed):
-        sub.add_argument("--omit-missing", action="store_true", help="leave out incomplete rows")
-    demo = commands.add_parser("demo", help="run the Swiss bank notes example")
-    demo.add_argument("--out", type=Path, default=Path(), help="folder for the figure and report")
-    return parser
+def add_column(parser: ArgumentParser, flag: str, purpose: str, **options: Any) -> None:
+    """An option that names columns, in a case that need not match the file's."""
+    option = parser.add_argument(flag, metavar="COLUMN", help=purpose, **options)
+    parser.set_defaults(column_options=[*(parser.get_default("column_options") or []), option.dest])
 
 
-def _add_shared(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="CSV, TSV, Parquet or xlsx")
-    parser.add_argument("--by", metavar="COLUMN", help="group column")
-    parser.add_argument("--id", metavar="COLUMN", help="row labels (default: data rows, from 1)")
-    parser.add_argument("--columns", nargs="+", metavar="COLUMN", help="use only these")
+def add_table_arguments(parser: ArgumentParser) -> None:
+    """The files, how to read them, the columns' roles, and the forms of the result."""
     parser.add_argument(
-        "--categories", nargs="+", metavar="COLUMN", default=[], help="codes, not numbers"
+        "files",
+        type=Path,
+        nargs="+",
+        metavar="FILE",
+        help="CSV, TSV, xlsx, Parquet or JSON lines; a glob; or - for standard input",
     )
+    add_column(parser, "--by", "group column")
+    add_column(parser, "--id", "row labels (default: data rows, from 1)")
+    add_column(parser, "--columns", "use only these", nargs="+")
+    add_column(parser, "--categories", "codes, not numbers", nargs="+", default=[])
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    parser.add_argument("--report", type=Path, metavar="HTML", help="write a self-contained page")
+    add_output(parser, "--report", "write a self-contained HTML page", suffixes=())
     reading = parser.add_argument_group("reading files")
     reading.add_argument("--encoding", default="utf-8", help="default: utf-8")
     reading.add_argument("--separator", help="default: found among , ; | and tab")
@@ -97,3 +41,39 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
         "--header", type=int, metavar="ROW", help="the row of names, or 0 for none"
     )
     reading.add_argument("--sheet", help="needed if a workbook has several")
+
+
+def add_reference(parser: ArgumentParser, *, required: bool = False) -> None:
+    parser.add_argument(
+        "--reference",
+        type=Path,
+        action="append",
+        required=required,
+        metavar="FILE",
+        help="a screen saved by fit, or a sound table; repeat it or quote a glob for past batches",
+    )
+
+
+def add_omit_missing(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--omit-missing",
+        dest="nan_policy",
+        action="store_const",
+        const="omit",
+        default="raise",
+        help="leave out incomplete rows",
+    )
+
+
+def add_output(
+    parser: ArgumentParser,
+    flag: str,
+    purpose: str,
+    suffixes: tuple[str, ...] = TABLE_SUFFIXES,
+    default: str | None = None,
+) -> None:
+    """A file to write. It is checked before any work, and may not overwrite an input."""
+    if len(suffixes) > 1:
+        purpose = f"{purpose} ({', '.join(suffixes)})"
+    option = parser.add_argument(flag, type=Path, default=default, metavar="FILE", help=purpose)
+    parser.set_defaults(outputs={**(parser.get_default("outputs") or {}), option.dest: suffixes})

@@ -6,10 +6,10 @@ import sys
 import traceback
 from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NoReturn
 
-from curvecheck.cli.arguments import UNUSABLE, make_parser
+from curvecheck.cli.inputs import expanded
+from curvecheck.cli.parser import UNUSABLE, parse
 from curvecheck.core.errors import CurvecheckError, Option, OptionError
 
 
@@ -22,7 +22,7 @@ def program() -> NoReturn:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = make_parser().parse_args(argv)
+    args = parse(sys.argv[1:] if argv is None else argv)
     if hasattr(sys.stdout, "reconfigure"):  # a narrow console must not lose the verdict
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -45,34 +45,27 @@ def _as_flag(option: Option) -> str:
 
 
 def _run(args: Namespace) -> int:
-    if args.command == "demo":
-        from curvecheck.cli.demo import run_demo
-
-        run_demo(args.out)
-        return 0
-    from curvecheck.cli import commands
-
     _check_outputs(args)
-    result, found = getattr(commands, args.command)(args)
-    if args.report:
-        result.to_html(args.report, title=f"curvecheck {args.command}: {args.file.name}")
-    print(json.dumps(result.to_dict(), allow_nan=False) if args.json else result)
+    result, found = args.run(args)
+    if result is not None:
+        if args.report:
+            files = ", ".join(path.name for path in args.files)
+            result.to_html(args.report, title=f"curvecheck {args.command}: {files}")
+        print(json.dumps(result.to_dict(), allow_nan=False) if args.json else result)
     return int(found)
 
 
 def _check_outputs(args: Namespace) -> None:
     """Before any work, and so that no input is overwritten."""
-    from curvecheck.cli.writing import SUFFIXES
-
-    given = {name: path for name, path in vars(args).items() if isinstance(path, Path)}
-    for option in {"out", "report"} & given.keys():
-        path = given[option]
-        if any(
-            path.resolve() == other.resolve() for name, other in given.items() if name != option
-        ):
-            raise OptionError(f"--{option} {path} would overwrite another file of this command.")
+    taken = expanded([*getattr(args, "files", []), *(getattr(args, "reference", None) or [])])
+    for option, suffixes in getattr(args, "outputs", {}).items():
+        path, flag = getattr(args, option), _as_flag(Option(option))
+        if path is None:
+            continue
+        if any(path.resolve() == other.resolve() for other in taken):
+            raise OptionError(f"{flag} {path} would overwrite another file of this command.")
         if not path.parent.is_dir():
-            raise OptionError(f"--{option} {path}: the folder {path.parent} does not exist.")
-    suffixes = (".json",) if args.command == "fit" else SUFFIXES
-    if "out" in given and given["out"].suffix.lower() not in suffixes:
-        raise OptionError(f"--out must end in {' or '.join(suffixes)}; got {given['out']}.")
+            raise OptionError(f"{flag} {path}: the folder {path.parent} does not exist.")
+        if suffixes and path.suffix.lower() not in suffixes:
+            raise OptionError(f"{flag} must end in {' or '.join(suffixes)}; got {path}.")
+        taken.append(path)

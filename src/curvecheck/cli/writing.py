@@ -7,8 +7,6 @@ import pandas as pd
 from curvecheck.core.files import replacing
 from curvecheck.core.optional import require
 
-SUFFIXES = (".csv", ".tsv", ".parquet")
-
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     suffix = path.suffix.lower()

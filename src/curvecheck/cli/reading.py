@@ -14,7 +14,8 @@ from curvecheck.cli.text_layout import HEAD_ROWS, find_header, find_separator, h
 from curvecheck.core.errors import TableError
 from curvecheck.core.optional import require
 from curvecheck.core.words import names
-from curvecheck.tables.columns import MISSING_WORDS, kind_of
+from curvecheck.tables.census import MISSING_WORDS
+from curvecheck.tables.columns import kind_of
 
 _HEAD_CHARACTERS = 2**21
 MISSING_LABELS = MISSING_WORDS - {"none"}

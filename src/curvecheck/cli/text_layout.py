@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from curvecheck.core.errors import TableError
 from curvecheck.core.words import names
-from curvecheck.tables.columns import NUMBER_LIKE
+from curvecheck.tables.spelled_numbers import parse
 
 _SEPARATORS = ("\t", ";", "|", ",")
 HEAD_ROWS = 200
@@ -32,7 +32,7 @@ def find_separator(text: str) -> str:
     if agreement(best) < len(filled) / 2:
         return ","
     lone_column = best == "," and all(
-        "," not in line or NUMBER_LIKE.fullmatch(line) for line in filled
+        "," not in line or parse(line) for line in filled
     )
     if lone_column and "," not in filled[0]:  # one column of numbers with decimal commas
         return ";"
@@ -78,4 +78,4 @@ def find_header(rows: Sequence[Sequence[str]], stated: int | None) -> tuple[int,
 
 
 def _has_numbers(cells: Sequence[str]) -> bool:
-    return any(NUMBER_LIKE.fullmatch(cell.strip()) for cell in cells)
+    return any(parse(cell.strip()) for cell in cells)

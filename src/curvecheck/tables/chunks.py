@@ -25,7 +25,8 @@ def read_source(
     argument: str = "data",
     **options: Any,
 ) -> Source:
-    """``nan_policy=None`` keeps missing and infinite cells; ``following`` names a layout to use."""
+    """``nan_policy=None`` keeps missing, infinite and unreadable cells. ``following`` names a
+    layout to use."""
     if not options.get("read_text") and following is None:
         check_choice("nan_policy", nan_policy, ("raise", "omit"))
     if is_lazy(data):
@@ -35,7 +36,8 @@ def read_source(
     if following is None:
         table = read_cells(data, argument=argument, **options)
     else:
-        table = read_following(data, following[1], (following[0], argument), **options)
+        arguments, lenient = (following[0], argument), nan_policy is None
+        table = read_following(data, following[1], arguments, lenient=lenient, **options)
     return table if nan_policy is None else require_finite(table, nan_policy, argument)
 
 

@@ -1,8 +1,4 @@
-"""What one column holds: numbers, categories, dates, free text or a row counter."""
-
-import datetime
-import re
-from typing import Literal
+"""One column: its kind, and its cells as numbers or as levels."""
 
 import numpy as np
 import pandas as pd
@@ -10,117 +6,94 @@ import pandas as pd
 from curvecheck.core.errors import Option, TableError
 from curvecheck.core.types import Array
 from curvecheck.core.words import quote
-
-Kind = Literal["numbers", "text", "dates", "free text", "row counter", "empty"]
-
-MISSING_WORDS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"])
-LEAST_COUNTER_ROWS = 20
-_MOST_LEVELS = 1000
-# Wider than what parses, so that "1,5" or "$5" is an error and never quietly text.
-NUMBER_LIKE = re.compile(
-    r"[-+−(]?[$€£]?\s?[-+−]?([.,]?\d[\d.,'’\s]*(e[-+]?\d+)?|inf(inity)?)\s?[%$€£)]?", re.IGNORECASE
-)
-_WHOLE_NUMBER = re.compile(r"-?\d{1,18}")
-_DATE_LIKE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}|\d{4}-\d\d"
-    r"|\d\d?[- ][a-z]{3,9}[- ](\d\d){1,2}|[a-z]{3,9}\.? \d\d?, \d{4})([ t]\d\d?:\d\d.*)?"
-    r"|\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?",
-    re.IGNORECASE,
-)
+from curvecheck.tables import spelled_numbers
+from curvecheck.tables.census import Census, distinct_words
+from curvecheck.tables.column_names import hint_of
+from curvecheck.tables.kinds import Kind, is_plainly_numbers, kind_from
 
 
 def kind_of(column: pd.Series) -> Kind:
-    dtype = column.dtype
+    """Judged from the dtype, the name and the values, but not from their order."""
+    if kind := kind_of_dtype(column.dtype):
+        return kind
+    hint = hint_of(column.name)
+    if column.dtype.kind in "iuf" and is_plainly_numbers(column, hint):
+        return "numbers"
+    return kind_from(Census.of(column), hint)
+
+
+def kind_of_dtype(dtype: pd.api.extensions.ExtensionDtype) -> Kind | None:
+    """None if it takes a look at the cells."""
     if isinstance(dtype, pd.CategoricalDtype):
         return "text"
     if dtype.kind in "mM" or isinstance(dtype, pd.PeriodDtype):
         return "dates"
-    if dtype.kind in "iu" and not column.hasnans and is_counter(column.to_numpy(np.int64)):
-        return "row counter"
-    if dtype.kind in "biufc":
-        return "numbers"
-    return _kind_of_text(column)
-
-
-def is_counter(values: Array) -> bool:
-    """Whether whole numbers, once sorted, are consecutive."""
-    n = len(values)
-    if n < LEAST_COUNTER_ROWS or int(values.max()) - int(values.min()) != n - 1:
-        return False
-    return bool(np.bincount((values - values.min()).astype(np.intp)).max() == 1)
-
-
-def _distinct_words(column: pd.Series) -> tuple[Array, list[str]]:
-    """Each row's code, and the distinct values as stripped text; missing words get code -1."""
-    try:
-        codes, distinct = column.array.factorize()
-    except TypeError:  # lists or dicts in the cells
-        codes, distinct = column.map(str, na_action="ignore").array.factorize()
-    words = [_word(value) for value in np.asarray(distinct, object).tolist()]
-    if missing := [code for code, word in enumerate(words) if word.lower() in MISSING_WORDS]:
-        codes = np.where(np.isin(codes, missing), -1, codes)
-    return codes, words
-
-
-def _word(value: object) -> str:
-    if isinstance(value, bool | np.bool_):
-        return str(int(value))
-    return "2000-01-01" if isinstance(value, datetime.timedelta) else str(value).strip()
-
-
-def _kind_of_text(column: pd.Series) -> Kind:
-    codes, words = _distinct_words(column)
-    counts = np.bincount(codes + 1, minlength=len(words) + 1)[1:]
-    present = counts.sum()
-
-    def mostly(pattern: re.Pattern[str]) -> bool:
-        matching = [pattern.fullmatch(word) is not None for word in words]
-        return bool(counts[matching].sum() > present / 2)
-
-    if not present:
-        return "empty"
-    if mostly(_DATE_LIKE):
-        return "dates"
-    if mostly(NUMBER_LIKE):
-        whole = present == len(codes) and all(map(_WHOLE_NUMBER.fullmatch, words))
-        is_row_number = whole and is_counter(np.array(list(map(int, words)))[codes])
-        return "row counter" if is_row_number else "numbers"
-    most_levels = min(_MOST_LEVELS, max(10, 0.9 * present))
-    return "free text" if np.count_nonzero(counts) > most_levels else "text"
+    return "numbers" if dtype.kind in "bc" else None
 
 
 def as_numbers(column: pd.Series, labels: pd.Index, argument: str) -> Array:
     """The column as float64, or an error that names the first cell that is no number."""
+    values, unreadable = read_numbers(column, argument)
+    if unreadable is None:
+        return values
+    unread = np.flatnonzero(unreadable.codes >= 0)
+    others = f" (and {len(unread) - 1:,} more like it)" if len(unread) > 1 else ""
+    is_number = spelled_numbers.parse(unreadable[unread[0]]) is not None
+    why = ", whose unit or decimal mark is not that of the other cells" if is_number else ""
+    raise TableError(
+        f"Column {quote(column.name)} of {argument} is read as numbers, but row "
+        f"{quote(labels[unread[0]])} holds {quote(unreadable[unread[0]])}{others}{why}. "
+        "Correct the cell, leave the column out with ",
+        Option("columns"),
+        ", or pass it ",
+        Option("categories", words="as a categorical"),
+        " if it holds codes.",
+        column=str(column.name),
+    )
+
+
+def read_numbers(column: pd.Series, argument: str) -> tuple[Array, pd.Categorical | None]:
+    """The column as float64, and the text of the cells that are no number, if there are any."""
     where = f"Column {quote(column.name)} of {argument}"
     if column.dtype.kind in "biuf":
-        return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
+        return np.asarray(column.to_numpy(np.float64, na_value=np.nan)), None
     if column.dtype.kind in "cmM":
         held = "complex numbers" if column.dtype.kind == "c" else "dates or durations"
         raise TableError(
             f"{where} holds {held}; convert it to real numbers or leave it out.",
             column=str(column.name),
         )
-    codes, words = _distinct_words(column)
-    texts = np.array(words, object)
-    readable = pd.notna(pd.to_numeric(texts, errors="coerce"))
-    numbers = np.full(len(words) + 1, np.nan)
-    # NumPy's parser is correctly rounded; that of pandas can be off in the last digits.
-    numbers[:-1][readable] = texts[readable].astype(np.float64)
-    values = numbers[codes]
-    unread = np.flatnonzero(np.isnan(values) & (codes >= 0))
-    if len(unread):
-        others = f" (and {len(unread) - 1:,} more like it)" if len(unread) > 1 else ""
-        raise TableError(
-            f"{where} is read as numbers, but row {quote(labels[unread[0]])} holds "
-            f"{quote(column.iloc[unread[0]])}{others}. Correct the cell, leave the column out "
-            "with ",
-            Option("columns"),
-            ", or pass it ",
-            Option("categories", words="as a categorical"),
-            " if it holds codes.",
-            column=str(column.name),
-        )
-    return values
+    codes, words = distinct_words(column)
+    counts = np.bincount(codes + 1, minlength=len(words) + 1)[1:]
+    values = np.append(_numbers_of(words, counts, where), np.nan)[codes]
+    unread = np.isnan(values) & (codes >= 0)
+    if not unread.any():
+        return values, None
+    return values, pd.Categorical(np.where(unread, np.array(words, object)[codes], None))
+
+
+def _numbers_of(words: list[str], counts: Array, where: str) -> Array:
+    numbers, used = np.full(len(words), np.nan), np.flatnonzero(counts)
+    texts = np.array(words, object)[used]
+    is_plain = pd.notna(pd.to_numeric(texts, errors="coerce"))
+    cells = [
+        None if plain else spelled_numbers.parse(text)
+        for text, plain in zip(texts, is_plain, strict=True)
+    ]
+    if not any(cells):
+        # NumPy's parser is correctly rounded; that of pandas can be off in the last digits.
+        numbers[used[is_plain]] = texts[is_plain].astype(np.float64)
+        return numbers
+    cells = [cell or spelled_numbers.parse(text) for cell, text in zip(cells, texts, strict=True)]
+    mark = spelled_numbers.shown_mark(cells) or spelled_numbers.implied_mark(cells)
+    for text, cell in zip(texts, cells, strict=True):
+        if mark is None and "," in text and spelled_numbers.is_ambiguous(cell):
+            raise TableError(
+                f"{where} holds {quote(text)}, whose comma may part thousands or decimals. Say "
+                "which when reading the file, as with thousands= or decimal= in pandas.read_csv."
+            )
+    numbers[used] = spelled_numbers.values_of(cells, counts[used], mark or ".")
+    return numbers
 
 
 def as_levels(column: pd.Series) -> pd.Categorical:

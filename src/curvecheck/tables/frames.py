@@ -15,7 +15,8 @@ from curvecheck.core.errors import TableError
 from curvecheck.core.memory import check_fits
 from curvecheck.core.types import Name, TableLike
 from curvecheck.core.words import names
-from curvecheck.tables.columns import Kind, kind_of
+from curvecheck.tables.columns import kind_of
+from curvecheck.tables.kinds import Kind
 
 
 @dataclass(frozen=True)

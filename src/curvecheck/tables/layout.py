@@ -9,6 +9,7 @@ import numpy as np
 from curvecheck.core.errors import Option, TableError
 from curvecheck.core.types import Name
 from curvecheck.core.words import join, names, quote, suggestion
+from curvecheck.tables.column_names import hint_of
 from curvecheck.tables.frames import Frame, column_name
 from curvecheck.tables.matching import check_same_length, check_same_names
 from curvecheck.tables.table import Layout
@@ -28,12 +29,14 @@ def choose_layout(
     wanted = frame.cells.columns.tolist() if columns is None else _chosen(frame, columns)
     keep_all = columns is not None or not frame.has_names
     dtypes = dict(zip(frame.cells.columns.tolist(), frame.cells.dtypes, strict=True))
+    measured = _with_a_fraction(frame)
     numbers, categories, set_aside = [], [], {}
     for name in wanted:
         if name in (by_name, id_name):
             continue
-        kind = "numbers" if dtypes[name].kind == "f" else frame.kind(name)
-        if read_text and (kind == "text" or (keep_all and kind == "free text")):
+        is_numeric = dtypes[name].kind in "iuf"
+        kind = "numbers" if name in measured or (keep_all and is_numeric) else frame.kind(name)
+        if read_text and (kind == "text" or (keep_all and kind in ("free text", "key"))):
             categories.append(name)
         elif keep_all or kind == "numbers":
             numbers.append(name)
@@ -84,6 +87,14 @@ def follow_layout(
     check_same_names(used, [*present, *unexpected], arguments, "columns")
     by_name, id_name = (name if name in own else None for name in (by_name, id_name))
     return frame, replace(layout, set_aside={**layout.set_aside, **extra}, by=by_name, id=id_name)
+
+
+def _with_a_fraction(frame: Frame) -> set[Name]:
+    """Columns whose first cell shows a measurement, so that a wide table needs no look at each."""
+    floats = frame.cells[:1].select_dtypes("floating")
+    first = floats.to_numpy(np.float64, na_value=np.nan)
+    names = floats.columns[(np.floor(first) < first).any(axis=0)].tolist()
+    return {name for name in names if name not in frame.kinds and hint_of(name) != "time"}
 
 
 def _named_column(frame: Frame, given: Any, argument: str) -> Name | None:

@@ -13,9 +13,9 @@ import pandas as pd
 from curvecheck.core.errors import TableError
 from curvecheck.core.optional import require
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
-from curvecheck.tables.columns import Kind
 from curvecheck.tables.frames import Frame
 from curvecheck.tables.groups import per_row
+from curvecheck.tables.kinds import Kind
 from curvecheck.tables.layout import choose_layout, follow_layout
 from curvecheck.tables.lazy_kinds import column_kinds
 from curvecheck.tables.lazy_sources import Chunked, as_chunked
@@ -100,7 +100,9 @@ def _unknown_columns(
     if columns is None:
         return unknown
     chosen = [columns] if np.isscalar(columns) else list(columns)
-    return [name for name in unknown if name in chosen and empty.cells[name].dtype.kind not in "iu"]
+    return [
+        name for name in unknown if name in chosen and empty.cells[name].dtype.kind not in "iuf"
+    ]
 
 
 def _by_chunk(chunked: Chunked, roles: dict[str, Any]) -> list[dict[str, Any]]:
@@ -124,7 +126,14 @@ class _Reader:
 
     def read(self, cells: pd.DataFrame, by: Any = None, id: Any = None) -> Table:
         frame = replace(self.empty, cells=cells.set_axis(self.empty.cells.columns, axis=1))
-        table = extract(frame, self.layout, by=by, id=id, argument=self.argument)
+        table = extract(
+            frame,
+            self.layout,
+            by=by,
+            id=id,
+            argument=self.argument,
+            lenient=self.nan_policy is None,
+        )
         if self.nan_policy is None:
             return table
         return require_finite(table, self.nan_policy, self.argument, is_chunk=True)

@@ -1,81 +1,49 @@
 """What the columns of a dask table hold, judged over all chunks in one pass."""
 
 from collections.abc import Sequence
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from curvecheck.core.blocks import row_blocks
 from curvecheck.core.optional import require
 from curvecheck.core.types import Name
-from curvecheck.tables.columns import LEAST_COUNTER_ROWS, Kind, kind_of
-from curvecheck.tables.keys import scramble
+from curvecheck.tables.census import Census
+from curvecheck.tables.column_names import hint_of
+from curvecheck.tables.columns import kind_of_dtype
+from curvecheck.tables.kinds import Kind, is_plainly_numbers, kind_from
 from curvecheck.tables.lazy_sources import Chunked
-
-_SAMPLED_ROWS = 200_000
-Span = tuple[int, int, int, int]
-"""The count, least, most and checksum of whole numbers."""
-Spans = dict[Name, list[Span]]
 
 
 def column_kinds(chunked: Chunked, names: Sequence[Name]) -> dict[Name, Kind]:
-    """Only whole numbers and text need a look at the cells; other dtypes speak for themselves."""
-    dtypes = chunked.empty.cells.dtypes
-    whole = [name for name in names if dtypes[name].kind in "iu" and chunked.empty.has_names]
-    text = [name for name in names if dtypes[name].kind in "OU"]
-    text = [name for name in text if not isinstance(dtypes[name], pd.CategoricalDtype)]
-    if not whole and not text:
+    """Of the columns whose dtype does not settle it."""
+    found = take_census(chunked, names)
+    return {name: kind_from(census, hint_of(name)) for name, census in found.items()}
+
+
+def take_census(chunked: Chunked, names: Sequence[Name]) -> dict[Name, Census]:
+    """Leaves out the columns that need none."""
+    dask, dtypes = require("dask", "dask"), chunked.empty.cells.dtypes
+    names = [name for name in names if kind_of_dtype(dtypes[name]) is None]
+    if not chunked.empty.has_names:
+        names = [name for name in names if dtypes[name].kind not in "iuf"]
+    measured = _measured(chunked, [name for name in names if dtypes[name].kind == "f"])
+    names = [name for name in names if name not in measured]
+    if not names:
         return {}
-    spans, sample = _look(chunked, whole, text)
-    counters = {name: _counter_kind(spans[name]) for name in whole}
-    return {**counters, **{name: kind_of(sample[name]) for name in text}}
+    chunks = dask.compute(*map(dask.delayed(_of_chunk), chunked.only(names)))
+    return {name: Census.merged([chunk[name] for chunk in chunks]) for name in names}
 
 
-def joint_counters(first: Chunked, second: Chunked) -> dict[Name, Kind]:
-    """A counter may show only in one table, or only when the two are put together."""
-    dtypes, others = (side.empty.cells.dtypes for side in (first, second))
-    whole = [n for n, t in dtypes.items() if n in others and {t.kind, others[n].kind} <= {*"iu"}]
-    if not whole or not first.empty.has_names:
-        return {}
-    a, b = (_look(side, whole, [])[0] for side in (first, second))
-    return {name: _counter_kind(a[name], b[name], a[name] + b[name]) for name in whole}
+def _measured(chunked: Chunked, floats: list[Name]) -> set[Name]:
+    """One fraction or small number shows a measurement, so the first chunk mostly suffices."""
+    floats = [name for name in floats if hint_of(name) in ("none", "amount")]
+    if not floats or chunked.dask_frame is None:
+        return set(floats)
+    return set(require("dask", "dask").delayed(_plain)(chunked.only(floats)[0]).compute())
 
 
-def _look(chunked: Chunked, whole: list[Name], text: list[Name]) -> tuple[Spans, pd.DataFrame]:
-    """Each chunk's span of each ``whole`` column, and a sample of the ``text`` columns."""
-    dask, parts = require("dask", "dask"), chunked.only([*whole, *text])
-    quota = max(1000, _SAMPLED_ROWS // len(parts))
-    looks = dask.compute(*(dask.delayed(_of_chunk)(part, whole, text, quota) for part in parts))
-    spans = {name: [own[name] for own, sample in looks if len(sample)] for name in whole}
-    return spans, pd.concat([sample for _, sample in looks])
+def _plain(cells: pd.DataFrame) -> list[Name]:
+    return [name for name, column in cells.items() if is_plainly_numbers(column, "none")]
 
 
-def _counter_kind(*candidates: list[Span]) -> Kind:
-    return "row counter" if any(map(_is_counter, candidates)) else "numbers"
-
-
-def _of_chunk(cells: pd.DataFrame, whole: list[Name], text: list[Name], quota: int) -> Any:
-    spans = {}
-    for name in whole:
-        if len(cells) and not cells[name].hasnans:
-            values = cells[name].to_numpy(np.int64)
-            spans[name] = len(values), int(values.min()), int(values.max()), _checksum(values)
-        else:
-            spans[name] = 0, 0, -1, 0
-    return spans, cells[text].iloc[:: len(cells) // quota + 1]
-
-
-def _is_counter(spans: list[Span]) -> bool:
-    if not spans:
-        return False
-    counts, least, most, checksums = zip(*spans, strict=True)
-    n, start = sum(counts), min(least)
-    if not all(counts) or n < LEAST_COUNTER_ROWS or max(most) - start != n - 1:
-        return False
-    expected = (_checksum(start + np.arange(rows.start, rows.stop)) for rows in row_blocks(n, 1))
-    return (sum(expected) - sum(checksums)) % 2**64 == 0
-
-
-def _checksum(values: Any) -> int:
-    return int(scramble(values).sum())
+def _of_chunk(cells: pd.DataFrame) -> dict[Name, Census]:
+    return {name: Census.of(column) for name, column in cells.items()}

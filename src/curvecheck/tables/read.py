@@ -12,7 +12,7 @@ from curvecheck.core.errors import Option, TableError
 from curvecheck.core.options import check_choice
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.core.words import count, quote
-from curvecheck.tables.columns import as_levels, as_numbers
+from curvecheck.tables.columns import as_levels, as_numbers, read_numbers
 from curvecheck.tables.frames import Frame, as_frame, is_lazy_frame
 from curvecheck.tables.groups import as_groups, declared_levels, per_row
 from curvecheck.tables.layout import choose_layout, follow_layout
@@ -48,23 +48,38 @@ def read_cells(
     layout = choose_layout(
         frame, columns=columns, by=by, id=id, read_text=read_text, argument=argument
     )
-    return extract(frame, layout, by=by, id=id, argument=argument)
+    return extract(frame, layout, by=by, id=id, argument=argument, lenient=read_text)
 
 
 def read_following(
-    data: TableLike, layout: Layout, arguments: tuple[str, str], *, by: Any = None, id: Any = None
+    data: TableLike,
+    layout: Layout,
+    arguments: tuple[str, str],
+    *,
+    by: Any = None,
+    id: Any = None,
+    lenient: bool = False,
 ) -> Table:
     """Like ``read_cells``, with the columns that ``layout`` chose for another table."""
     frame = _frame_with_rows(data, arguments[1])
     by, id = coordinate(data, by), coordinate(data, id)
     frame, layout = follow_layout(frame, layout, arguments, by=by, id=id)
-    return extract(frame, layout, by=by, id=id, argument=arguments[1])
+    return extract(frame, layout, by=by, id=id, argument=arguments[1], lenient=lenient)
 
 
 def extract(
-    frame: Frame, layout: Layout, *, by: Any = None, id: Any = None, argument: str = "data"
+    frame: Frame,
+    layout: Layout,
+    *,
+    by: Any = None,
+    id: Any = None,
+    argument: str = "data",
+    lenient: bool = False,
 ) -> Table:
-    """Take the layout's columns. ``by`` and ``id`` count only where the layout names no column."""
+    """Take the layout's columns. ``by`` and ``id`` count only where the layout names no column.
+
+    With ``lenient``, a cell that is no number goes into ``Table.unreadable`` and is no error.
+    """
 
     def per_row_values(name: Name | None, given: Any, option: Literal["by", "id"]) -> Any:
         if name is not None:
@@ -75,8 +90,10 @@ def extract(
 
     ids, groups = per_row_values(layout.id, id, "id"), per_row_values(layout.by, by, "by")
     labels = frame.cells.index if ids is None else pd.Index(ids)
+    values, unreadable = _matrix(frame.cells, layout.numbers, labels, argument, lenient)
     return Table(
-        values=_matrix(frame.cells, layout.numbers, labels, argument),
+        values=values,
+        unreadable=unreadable,
         labels=labels,
         layout=layout,
         has_labels=frame.has_labels or ids is not None,
@@ -146,17 +163,23 @@ def coordinate(data: TableLike, given: Any) -> Any:
     return given
 
 
-def _matrix(cells: pd.DataFrame, columns: Sequence[Name], labels: pd.Index, argument: str) -> Array:
+def _matrix(
+    cells: pd.DataFrame, columns: Sequence[Name], labels: pd.Index, argument: str, lenient: bool
+) -> tuple[Array, dict[Name, pd.Categorical]]:
     if not columns:
-        return np.empty((len(cells), 0))
+        return np.empty((len(cells), 0)), {}
     if list(columns) != (held := cells.columns.tolist()):
         place = {name: position for position, name in enumerate(held)}
         places = [place[name] for name in columns]
         is_run = places == list(range(places[0], places[-1] + 1))  # a slice copies nothing
         cells = cells.iloc[:, slice(places[0], places[-1] + 1) if is_run else places]
     if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in cells.dtypes):
-        return np.asarray(cells.to_numpy(np.float64))
-    return np.stack([as_numbers(cells[name], labels, argument) for name in columns]).T
+        return np.asarray(cells.to_numpy(np.float64)), {}
+    if not lenient:
+        return np.stack([as_numbers(cells[name], labels, argument) for name in columns]).T, {}
+    read = {name: read_numbers(cells[name], argument) for name in columns}
+    unreadable = {name: text for name, (_, text) in read.items() if text is not None}
+    return np.stack([values for values, _ in read.values()]).T, unreadable
 
 
 def _first_cell(table: Table, marked: Array) -> str:

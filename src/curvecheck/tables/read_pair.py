@@ -1,17 +1,20 @@
 """Two tables on an equal footing: a column is used in both or in neither."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
 from curvecheck.core.types import Name, NanPolicy, TableLike
+from curvecheck.tables.census import Census
 from curvecheck.tables.chunks import Source, read_source
-from curvecheck.tables.columns import Kind, is_counter
+from curvecheck.tables.column_names import hint_of
+from curvecheck.tables.columns import kind_of
 from curvecheck.tables.frames import Frame, as_frame, is_lazy
-from curvecheck.tables.lazy_kinds import joint_counters
-from curvecheck.tables.lazy_sources import as_chunked
+from curvecheck.tables.kinds import Kind, is_plainly_numbers, kind_from
+from curvecheck.tables.lazy_kinds import take_census
+from curvecheck.tables.lazy_sources import Chunked, as_chunked
 from curvecheck.tables.read import coordinate, read_cells, read_following
 from curvecheck.tables.table import Table
 
@@ -33,7 +36,7 @@ def read_lazy_pair(
     a: TableLike, b: TableLike, *, columns: Sequence[Name] | None, id: Any, nan_policy: NanPolicy
 ) -> tuple[Source, Source]:
     """Where either is backed by dask."""
-    kinds = joint_counters(as_chunked(a, "a"), as_chunked(b, "b"))
+    kinds = _joint_lazy_kinds(as_chunked(a, "a"), as_chunked(b, "b"))
     options: dict[str, Any] = {"nan_policy": nan_policy, "columns": columns, "argument": "a"}
     if is_lazy(a):
         first = read_source(a, id=id, kinds=kinds, **options)
@@ -44,11 +47,28 @@ def read_lazy_pair(
 
 
 def _joint_kind(first: Frame, second: Frame, name: Name) -> Kind | None:
-    """A counter may show only in one table, or only when the two are put together."""
     both = first.cells[name], second.cells[name]
-    if all(column.dtype.kind in "iu" and not column.hasnans for column in both):
-        parts = [column.to_numpy(np.int64) for column in both]
-        counts = any(map(is_counter, [*parts, np.concatenate(parts)]))
-        return "row counter" if counts else "numbers"
+    if all(column.dtype.kind in "iuf" for column in both):
+        together = pd.concat(both, ignore_index=True)
+        if is_plainly_numbers(together, hint_of(name)) and together.dtype.kind == "f":
+            return "numbers"
+        return _first_aside(map(kind_of, [together, *both]))
     # Numbers on one side make it a measurement, so that bad cells on the other get named.
-    return "numbers" if both[1].dtype.kind in "biuf" else None
+    is_measured = both[1].dtype.kind in "biuf" and second.kind(name) == "numbers"
+    return "numbers" if is_measured and first.kind(name) != "key" else None
+
+
+def _joint_lazy_kinds(first: Chunked, second: Chunked) -> dict[Name, Kind]:
+    dtypes, others = (side.empty.cells.dtypes for side in (first, second))
+    numeric = [n for n, t in dtypes.items() if n in others and {t.kind, others[n].kind} <= {*"iuf"}]
+    a, b = (take_census(side, numeric) for side in (first, second))
+    kinds: dict[Name, Kind] = dict.fromkeys(numeric, "numbers")
+    for name in a.keys() & b.keys():
+        candidates = Census.merged([a[name], b[name]]), a[name], b[name]
+        kinds[name] = _first_aside(kind_from(census, hint_of(name)) for census in candidates)
+    return kinds
+
+
+def _first_aside(kinds: Iterable[Kind]) -> Kind:
+    """A counter or a key may show only in one table, or only when the two are put together."""
+    return next((kind for kind in kinds if kind != "numbers"), "numbers")

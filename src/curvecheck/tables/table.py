@@ -40,6 +40,9 @@ class Table:
     n_omitted: int = 0
     declared_groups: tuple[Any, ...] = ()
     """The levels of a categorical group column, used or not, which set the order across chunks."""
+    unreadable: Mapping[Name, pd.Categorical] = field(default_factory=dict)
+    """In screening, the text of the cells that are NaN because they are no number, such as ``ERR``.
+    Only the columns that have such cells are here."""
 
     @property
     def columns(self) -> tuple[Name, ...]:
@@ -60,6 +63,7 @@ class Table:
             labels=self.labels[rows],
             groups=None if self.groups is None else self.groups[rows],
             categories={name: levels[rows] for name, levels in self.categories.items()},
+            unreadable={name: cells[rows] for name, cells in self.unreadable.items()},
         )
 
     def group_rows(self) -> dict[Any, Array]:
@@ -98,7 +102,18 @@ def concatenate(parts: Sequence[Table]) -> Table:
             for name in first.categories
         },
         n_omitted=sum(part.n_omitted for part in parts),
+        unreadable={
+            name: pd.Categorical(_joined([_unreadable(part, name) for part in parts]))
+            for name in first.columns
+            if any(name in part.unreadable for part in parts)
+        },
     )
+
+
+def _unreadable(table: Table, name: Name) -> pd.Categorical:
+    if name in table.unreadable:
+        return table.unreadable[name]
+    return pd.Categorical.from_codes(np.full(len(table), -1), pd.Index([], object))
 
 
 def _joined(parts: Sequence[pd.Categorical]) -> pd.Series:

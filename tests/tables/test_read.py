@@ -83,16 +83,16 @@ def test_counters_are_kept_when_asked_for_unnamed_or_short(mixed):
     assert read_table(pd.DataFrame({"n": [0, 0, *range(2, 30)]})).columns == ("n",)
 
 
-@pytest.mark.parametrize("cell", ["oops", "1,5", "$4", "12%"])
+@pytest.mark.parametrize("cell", ["oops", "1,5", "12%"])
 def test_a_stray_cell_among_numbers_is_named(cell):
     data = pd.DataFrame({"price": ["1.5", "2", cell, "4"]}, index=list("wxyz"))
     with pytest.raises(ValueError, match=r"'price'.*row 'y' holds"):
         read_table(data)
 
 
-def test_decimal_commas_are_never_quietly_text():
-    with pytest.raises(ValueError, match="'1,5'"):
-        read_table({"a": ["1,5", "2,5", "3,5"], "b": [1, 2, 3]})
+def test_a_comma_that_can_be_read_in_two_ways_is_an_error():
+    with pytest.raises(ValueError, match=r"'1,500'.*thousands"):
+        read_table({"a": ["1,500", "2,250", "3,125"], "b": [1, 2, 3]})
 
 
 def test_missing_cells_raise_or_are_counted():

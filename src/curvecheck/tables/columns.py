@@ -69,22 +69,18 @@ def read_numbers(column: pd.Series, argument: str) -> tuple[Array, pd.Categorica
     unread = np.isnan(values) & (codes >= 0)
     if not unread.any():
         return values, None
-    return values, pd.Categorical(np.where(unread, np.array(words, object)[codes], None))
+    return values, pd.Categorical(np.array([*words, None], object)[np.where(unread, codes, -1)])
 
 
 def _numbers_of(words: list[str], counts: Array, where: str) -> Array:
     numbers, used = np.full(len(words), np.nan), np.flatnonzero(counts)
     texts = np.array(words, object)[used]
     is_plain = pd.notna(pd.to_numeric(texts, errors="coerce"))
-    cells = [
-        None if plain else spelled_numbers.parse(text)
-        for text, plain in zip(texts, is_plain, strict=True)
-    ]
-    if not any(cells):
+    if not any(map(spelled_numbers.parse, texts[~is_plain])):
         # NumPy's parser is correctly rounded; that of pandas can be off in the last digits.
         numbers[used[is_plain]] = texts[is_plain].astype(np.float64)
         return numbers
-    cells = [cell or spelled_numbers.parse(text) for cell, text in zip(cells, texts, strict=True)]
+    cells = list(map(spelled_numbers.parse, texts))
     mark = spelled_numbers.shown_mark(cells) or spelled_numbers.implied_mark(cells)
     for text, cell in zip(texts, cells, strict=True):
         if mark is None and "," in text and spelled_numbers.is_ambiguous(cell):

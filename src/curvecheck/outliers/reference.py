@@ -68,3 +68,8 @@ class RowModel:
 
     def explain(self, table: Table) -> Reasons:
         return self.model.explain(table)
+
+    @property
+    def n_gross(self) -> int:
+        """How many reference rows are gross or break a rule."""
+        return self.held_out.n_gross + self.n_infinite + max(self.n_broken, default=0)

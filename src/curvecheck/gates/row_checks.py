@@ -14,9 +14,6 @@ from curvecheck.outliers.reference import RowModel
 
 _RATES = (0.05, 0.01, 0.002)
 _LEAST_EXPECTED = 2
-# An extrapolated p-value alone is too rough for a gate, so a gross row must also score this many
-# times higher than any reference row.
-_GROSS = 6
 
 
 @dataclass(frozen=True)
@@ -32,11 +29,8 @@ class RowChecks:
         return self.reference.name or None
 
     def outlier_rate(self, tolerance: float) -> Tests:
-        score, held_out = self.batch.scored.score[self.rows], self.reference.held_out
-        m, n = int(np.count_nonzero(~np.isnan(score))), held_out.n
-        # Only scores near the reference's top can reach any of the rates.
-        ordinary = held_out.scores[held_out.at_or_above > _RATES[0] * (n + 1)].max(initial=0)
-        ranked = held_out.pvalues(score[score > min(ordinary, held_out.edge)])
+        ranked, n = self.batch.scored.pvalue[self.rows], self.reference.n_held_out
+        m = int(np.count_nonzero(~np.isnan(ranked)))
         shares = []
         for rate in _RATES:
             if rate * n >= _LEAST_EXPECTED or rate == _RATES[0]:
@@ -57,16 +51,11 @@ class RowChecks:
         return share_tests("rules", self.group, shares, 0)
 
     def gross_outliers(self) -> Tests:
-        scored, highest = self.batch.scored, self.reference.held_out.scores[-1]
-        score = scored.score[self.rows]
-        is_gross = score > _GROSS * highest
-        gross = self.rows[is_gross & np.isfinite(score) if self.reference.n_infinite else is_gross]
-        tried = max(1, np.count_nonzero(~np.isnan(score)))
+        scored = self.batch.scored
+        gross = self.rows[scored.gross[self.rows]]
+        tried = max(1, np.count_nonzero(~np.isnan(scored.pvalue[self.rows])))
         pvalues = np.array([min(1.0, tried * scored.pvalue[gross].min(initial=1))])
-        far = (
-            f"{count(len(gross), 'row')} far beyond the reference, whose own highest score is "
-            f"{highest:.3g}"
-        )
+        far = f"{count(len(gross), 'row')} far beyond the reference"
         tests = Tests("gross outliers", self.group, pvalues, lambda *_: Finding(None, far))
         return self._with_worst(tests, gross)
 
@@ -80,7 +69,7 @@ class RowChecks:
         return Tests(tests.check, tests.group, tests.pvalues, describe)
 
     def _worst(self, rows: Array) -> tuple[list[Any], Any, str]:
-        worst = rows[np.argsort(-self.batch.scored.score[rows], kind="stable")[:WORST_ROWS]]
+        worst = rows[np.argsort(self.batch.scored.pvalue[rows], kind="stable")[:WORST_ROWS]]
         labels = self.batch.described.labels[worst].tolist()
         why = self.reference.model.explain(self.batch.fetch(worst[:1]))
         return labels, why.column[0], why.reason[0]

@@ -78,7 +78,7 @@ class Screen(Reference):
         """
         check_decision(alpha, control)
         rows = score_batch(self.read_batch(batch, by=by, id=id), self.row_models)
-        held_out = sum(group.held_out.n for group in self.row_models)
+        held_out = sum(group.n_held_out for group in self.row_models)
         models = describe_models([group.model for group in self.row_models])
         return report(
             rows.described,
@@ -104,8 +104,7 @@ class Screen(Reference):
         groups = f" in {count(len(self.row_models), 'group')}" if self.is_grouped else ""
         findings = []
         if gross := sum(
-            group.held_out.n_gross + group.n_infinite + max(group.n_broken, default=0)
-            for group in self.row_models
+            group.n_gross + max(group.n_broken, default=0) for group in self.row_models
         ):
             findings.append(
                 f"Gross or rule-breaking reference rows: {gross:,}. Batch rows like them will be "

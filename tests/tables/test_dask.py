@@ -1,5 +1,6 @@
 """Dask input on a real local cluster gives the in-memory results."""
 
+import itertools
 import logging
 import os
 import signal
@@ -251,3 +252,66 @@ def test_every_way_of_passing_a_table_works_in_chunks(data, work):
 def test_a_dask_table_without_rows_is_refused(work):
     with pytest.raises(ValueError, match=r"has no (complete )?rows"):
         work(CHUNKED[CHUNKED.a > 100])
+
+
+def unsteady(frame, npartitions=4):
+    """As after a merge: each compute gives a chunk's rows in another order, under a new index."""
+    seeds = itertools.count()
+
+    def shuffled(part):
+        return part.sample(frac=1, random_state=next(seeds)).reset_index(drop=True)
+
+    chunked = dd.from_pandas(frame, npartitions)
+    return chunked.map_partitions(shuffled, meta=chunked._meta).clear_divisions()
+
+
+@pytest.fixture
+def synchronous():
+    with dask.config.set(scheduler="synchronous"):
+        yield
+
+
+@pytest.mark.usefixtures("synchronous")
+def test_rows_that_come_in_another_order_each_time():
+    reference, batch = table(900, 13), table(400, 14)
+    screen = cc.Screen.fit(reference, id="row")
+    lazy, eager = (screen.find_outliers(data).flagged for data in (unsteady(batch), batch))
+    assert 5 in eager.index
+    assert lazy["reason"].to_dict() == eager["reason"].to_dict()
+
+    data = unsteady(batch)
+    for by in ("shop", data["shop"]):
+        lazy = cc.andrews_curves(data, id="row", by=by, scale="standard")
+        eager = cc.andrews_curves(batch, id="row", by="shop", scale="standard")
+        xr.testing.assert_allclose(lazy.sortby("obs"), eager)
+
+
+@pytest.mark.usefixtures("synchronous")
+def test_a_merged_table():
+    frame = table(2000, 15)
+    left, right = (dd.from_pandas(frame[["row", *part]], 5) for part in ("ab", "cd"))
+    screen = cc.Screen.fit(frame[["row", *"abcd"]][100:], id="row")
+    merged = left.merge(right, on="row")
+    with dask.config.set(scheduler="threads"):
+        lazy, eager = (screen.find_outliers(data).flagged for data in (merged, merged.compute()))
+    assert lazy["reason"].to_dict() == eager["reason"].to_dict() != {}
+
+
+@pytest.mark.usefixtures("synchronous")
+def test_other_rows_each_time_are_refused():
+    seeds, chunked = itertools.count(), dd.from_pandas(table(400, 16), 2)
+    sampled = chunked.map_partitions(lambda part: part.sample(frac=0.5, random_state=next(seeds)))
+    with pytest.raises(ValueError, match="persist"):
+        cc.andrews_curves(sampled).compute()
+
+
+@pytest.mark.usefixtures("synchronous")
+def test_files_with_their_columns_in_another_order(tmp_path):
+    frame = table(400, 17).assign(a=lambda t: 100 + t.a).drop(columns="total")
+    frame[:200].to_csv(tmp_path / "1.csv", index=False)
+    frame[200:].iloc[:, ::-1].to_csv(tmp_path / "2.csv", index=False)
+    lazy, eager = (
+        cc.Screen.fit(data, id="row").find_outliers(data).rows
+        for data in (dd.read_csv(tmp_path / "*.csv"), frame)
+    )
+    xr.testing.assert_allclose(lazy, eager)

@@ -31,9 +31,7 @@ def find_separator(text: str) -> str:
     best = max(_SEPARATORS, key=agreement)
     if agreement(best) < len(filled) / 2:
         return ","
-    lone_column = best == "," and all(
-        "," not in line or parse(line) for line in filled
-    )
+    lone_column = best == "," and all("," not in line or parse(line) for line in filled)
     if lone_column and "," not in filled[0]:  # one column of numbers with decimal commas
         return ";"
     return best

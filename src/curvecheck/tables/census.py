@@ -17,7 +17,7 @@ MISSING_WORDS = frozenset(
         *["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"],
     ]
 )
-NESTED = "\0nested"
+NESTED = "<list or record>"
 """The word for a cell that holds a list, a record or bytes."""
 _MOST_DISTINCT = 5000
 
@@ -71,8 +71,11 @@ class Census:
     @classmethod
     def merged(cls, parts: Sequence[Census]) -> Census:
         filled = [part for part in parts if part.n_present] or parts[:1]
+        counts = pd.concat([part.counts for part in filled])
+        if len({part.holds_words for part in filled}) > 1:
+            counts.index = counts.index.map(str).astype(object)
         return cls(
-            _bounded(pd.concat([part.counts for part in filled])),
+            _bounded(counts),
             sum(part.n_present for part in parts),
             sum(part.n_missing for part in parts),
             min(part.least for part in parts),

@@ -45,9 +45,7 @@ def map_chunks(source: Source, work: Callable[[Table], Outcome]) -> list[Outcome
     """``work`` of each chunk, in order. A table in memory is one chunk."""
     if isinstance(source, Table):
         return [work(source)]
-    dask = require("dask", "dask")
-    shared = dask.delayed(work, traverse=False)
-    return list(dask.compute(*(shared(chunk) for chunk in source.chunks)))
+    return source.map(work)
 
 
 def take_rows(source: Source, positions: Array, chunk_sizes: Sequence[int]) -> Table:
@@ -69,4 +67,4 @@ def first_rows(source: Source) -> Table:
     """The first chunk that has rows, or else a table of none."""
     if isinstance(source, Table):
         return source
-    return next(filter(len, (chunk.compute() for chunk in source.chunks)), source.template)
+    return next(filter(len, (chunk.compute() for chunk in source.any_order())), source.template)

@@ -17,7 +17,7 @@ _PATTERNS: list[tuple[Hint, str]] = [
     (
         "key",
         r"(?!(n|num|number|count|has|is) )(.* )?(?<!per )"
-        r"(id|idno|idnum|uid|identifier|sku|isbn|ean|upc|ssn|fips|barcode|zip|"
+        r"(id|idno|idnum|uid|identifier|sku|isbn|ean|upc|ssn|fips|barcode|zip|unnamed 0|"
         rf"(zip|post|postal) ?code|({_THINGS}|phone) ?(id|key|no|nr|num|number))( \d+)?|id( \w+)+",
     ),
     ("time", r".*(timestamp|datetime|epoch|unix|yymmdd).*|.+ (at|on|ts|dt|time)|.*date|date .*"),
@@ -36,7 +36,7 @@ _PATTERNS: list[tuple[Hint, str]] = [
     (
         "key if unique",
         rf"{_THINGS}|(.+ )?(nr|number|code|ref|key|phone)|.+ (no|num)|pid|idx|index|rownames?|"
-        r"level 0|unnamed 0|column 1|",
+        r"level 0|column 1|",
     ),
 ]
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")

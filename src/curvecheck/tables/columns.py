@@ -10,6 +10,9 @@ from curvecheck.tables import spelled_numbers
 from curvecheck.tables.census import Census, distinct_words
 from curvecheck.tables.column_names import hint_of
 from curvecheck.tables.kinds import Kind, is_plainly_numbers, kind_from
+from curvecheck.tables.levels import as_levels, level_text
+
+__all__ = ["as_levels", "as_numbers", "kind_of", "kind_of_dtype", "level_text", "read_numbers"]
 
 
 def kind_of(column: pd.Series) -> Kind:
@@ -90,19 +93,3 @@ def _numbers_of(words: list[str], counts: Array, where: str) -> Array:
             )
     numbers[used] = spelled_numbers.values_of(cells, counts[used], mark or ".")
     return numbers
-
-
-def as_levels(column: pd.Series) -> pd.Categorical:
-    """The column as sorted text levels, without surrounding spaces; blanks are missing."""
-    codes, distinct = column.array.factorize()
-    words = [level_text(value) for value in distinct.tolist()]
-    places = {level: place for place, level in enumerate(sorted(set(words) - {""}))}
-    recoded = np.array([*(places.get(word, -1) for word in words), -1])[codes]
-    return pd.Categorical.from_codes(recoded, pd.Index(list(places), object), validate=False)
-
-
-def level_text(value: object) -> str:
-    """One spelling for a level, whether it arrives as 1, 1.0 or "1"."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return str(value).strip()

@@ -1,9 +1,11 @@
 """Any kind of table as a pandas DataFrame, remembering what the user labelled."""
 
+from __future__ import annotations
+
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from importlib.util import find_spec
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any
 
@@ -15,8 +17,10 @@ from curvecheck.core.errors import TableError
 from curvecheck.core.memory import check_fits
 from curvecheck.core.types import Name, TableLike
 from curvecheck.core.words import names
+from curvecheck.tables.columnar import from_columnar, with_dictionaries_as_categories
 from curvecheck.tables.columns import kind_of
 from curvecheck.tables.kinds import Kind
+from curvecheck.tables.labels import with_stored_index
 
 
 @dataclass(frozen=True)
@@ -28,24 +32,59 @@ class Frame:
     has_labels: bool
     kinds: Mapping[Name, Kind] = field(default_factory=dict)
     """Kinds known beforehand, for cells that only stand in for a larger table."""
+    named_labels: Mapping[Name, pd.Index] = field(default_factory=dict)
+    """The levels of the index that have a name, which another format would hold as columns."""
 
     def kind(self, name: Name) -> Kind:
         return self.kinds.get(name) or kind_of(self.cells[name])
+
+    def with_columns(self, wanted: Iterable[Any]) -> Frame:
+        """With those of the ``wanted`` names that are levels of the index as columns too."""
+        names = [name for name in wanted if isinstance(name, str) and name in self.named_labels]
+        names = [name for name in names if name not in self.cells.columns]
+        if not names:
+            return self
+        cells = self.cells.copy(deep=False)
+        for name in names:
+            cells[name] = self.named_labels[name].array
+        return replace(self, cells=cells)
 
 
 def as_frame(data: TableLike, argument: str = "data") -> Frame:
     if isinstance(data, Frame):
         return data
-    cells, has_labels = _to_pandas(data, argument)
-    if isinstance(cells.index, pd.MultiIndex):
-        cells = cells.set_axis(cells.index.to_flat_index())
+    is_pandas = isinstance(data, pd.DataFrame) or is_lazy_frame(data)
+    if not is_pandas and len(getattr(data, "shape", ())) == 2:
+        check_fits(data.shape, f"The numbers of {argument}", "Pass fewer rows or columns.")
+    kinds: dict[Name, Kind] = {}
+    if _is_plain(data) or (columnar := from_columnar(data)) is None:
+        cells, has_labels = _to_pandas(data, argument)
+    else:
+        cells, kinds = columnar
+        has_labels = not cells.index.equals(pd.RangeIndex(len(cells)))
+    width = cells.shape[1]
+    cells = with_dictionaries_as_categories(with_stored_index(cells))
+    has_labels |= cells.shape[1] < width
+    index = cells.index
+    named: dict[Name, pd.Index] = {
+        name: index.get_level_values(level)
+        for level, name in enumerate(index.names)
+        if isinstance(name, str)
+    }
+    if isinstance(index, pd.MultiIndex):
+        cells = cells.set_axis(index.to_flat_index())
     columns = [column_name(name) for name in cells.columns.tolist()]
     if not all(isinstance(name, str | int) for name in cells.columns.tolist()):
         cells = cells.set_axis(columns, axis=1)
     if len(set(columns)) < len(columns):
         repeated = cells.columns[cells.columns.duplicated()].unique()
         raise TableError(f"{argument} has more than one column named {names(repeated)}; rename.")
-    return Frame(cells, columns != list(range(len(columns))), has_labels)
+    return Frame(cells, columns != list(range(len(columns))), has_labels, kinds, named)
+
+
+def _is_plain(data: TableLike) -> bool:
+    known = pd.DataFrame | np.ndarray | xr.DataArray | xr.Dataset | Mapping | list | tuple
+    return isinstance(data, known) or is_lazy(data)
 
 
 def is_lazy(data: TableLike) -> bool:
@@ -64,13 +103,16 @@ def column_name(name: object) -> Name:
     return name if isinstance(name, str | int) else str(name)
 
 
+def plain_name(name: Name) -> Name:
+    """With single spaces, as when a wrapped header cell is unwrapped, and composed accents."""
+    return unicodedata.normalize("NFC", " ".join(name.split())) if isinstance(name, str) else name
+
+
 def _to_pandas(data: TableLike, argument: str) -> tuple[pd.DataFrame, bool]:
     if isinstance(data, pd.DataFrame):
         return data, True
     if is_lazy_frame(data):
         return data.compute(), True
-    if len(getattr(data, "shape", ())) == 2:
-        check_fits(data.shape, f"The numbers of {argument}", "Pass fewer rows or columns.")
     if isinstance(data, xr.DataArray):
         _check_two_dimensional(data.shape, argument)
         rows, columns = (data.indexes.get(dim) for dim in data.dims)
@@ -82,9 +124,6 @@ def _to_pandas(data: TableLike, argument: str) -> tuple[pd.DataFrame, bool]:
     if isinstance(data, Mapping | list | tuple):
         return _from_python(data, argument), False
     if not isinstance(data, np.ndarray):
-        columnar = _from_columnar(data)
-        if columnar is not None:
-            return columnar, False
         data = data.toarray() if hasattr(data, "toarray") else np.asarray(data)
     if data.dtype.names is None:
         _check_two_dimensional(data.shape, argument)
@@ -123,24 +162,3 @@ def _from_dataset(data: xr.Dataset, argument: str) -> tuple[pd.DataFrame, bool]:
     rows = data.indexes.get(row_dims[0])
     columns = {name: variable.values for name, variable in data.data_vars.items()}
     return pd.DataFrame(columns, rows), rows is not None
-
-
-def _from_columnar(data: Any) -> pd.DataFrame | None:
-    """polars, Arrow and their kin, a column at a time so that polars needs no pyarrow."""
-    import narwhals as nw
-
-    frame = nw.from_native(data, pass_through=True)
-    if isinstance(frame, nw.LazyFrame):
-        frame = frame.collect()
-    if not isinstance(frame, nw.DataFrame):
-        return None
-    columns: dict[str, Any] = {}
-    for name, dtype in frame.schema.items():
-        if isinstance(dtype, nw.Enum | nw.Categorical):
-            declared = dtype.categories if isinstance(dtype, nw.Enum) else None
-            columns[name] = pd.Categorical(frame[name].to_list(), declared)
-        elif dtype == nw.String and find_spec("pyarrow"):  # no Python object for each cell
-            columns[name] = frame[name].to_pandas().array
-        else:
-            columns[name] = frame[name].to_numpy()
-    return pd.DataFrame(columns, copy=False)

@@ -10,13 +10,28 @@ import pandas as pd
 from curvecheck.core.errors import Option, TableError
 from curvecheck.core.words import join, names
 from curvecheck.tables.frames import is_lazy
+from curvecheck.tables.levels import level_text, respelled
 from curvecheck.tables.matching import match_rows
 
 
-def as_groups(labels: pd.Series) -> pd.Categorical:
-    """Sorted groups, or the declared order of a categorical. Blank labels are missing."""
+def as_groups(labels: pd.Series, known: Sequence[str] | None = None) -> pd.Categorical:
+    """Sorted groups, or the declared order of a categorical. Blank labels are missing.
+
+    A group that is one of the ``known`` in another spelling takes theirs.
+    """
     declared = isinstance(labels.dtype, pd.CategoricalDtype)
-    groups = pd.Categorical(labels)
+    try:
+        groups = pd.Categorical(labels)
+    except (TypeError, NotImplementedError):
+        raise TableError("Group labels cannot be lists or records.", option="by") from None
+    levels = groups.categories
+    if not declared and levels.dtype.kind == "f" and all(v % 1 == 0 for v in levels.tolist()):
+        # Whole numbers turn into floats wherever one is missing.
+        groups = groups.rename_categories(list(map(int, levels)))
+    if known:
+        words = list(map(level_text, groups.categories.tolist()))
+        if (matched := respelled(words, known)) != words and len(set(matched)) == len(matched):
+            groups = groups.rename_categories(matched)
     if declared:
         groups = groups.remove_unused_categories()
     spellings: dict[str, list[Any]] = defaultdict(list)
@@ -49,7 +64,7 @@ def across_chunks(labels: Any, declared: Iterable[Sequence[Any]]) -> pd.Categori
     """``as_groups`` of labels from several chunks, each with the levels that it declared."""
     levels = list(dict.fromkeys(level for chunk in declared for level in chunk))
     groups = pd.Categorical(labels)
-    if levels:
+    if levels and groups.categories.isin(levels).all():
         return as_groups(pd.Series(groups.set_categories(levels)))
     return as_groups(pd.Series(np.asarray(groups)))
 

@@ -25,6 +25,7 @@ _YEAR = 365.25 * 86_400
 _WHOLE_NUMBER = re.compile(r"-?[0-9]+")
 _OPEN_CLASS = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(\+|or \w+)|\d+ ?(-|–|to) ?\d+|others?", re.I)
 _FAULT = re.compile(r"err(or)?\b.*|#.*", re.IGNORECASE)
+_NESTED_AS_TEXT = re.compile(r"\[(?!\d+ ?- ?\d+\]).*\]|\{.*\}", re.DOTALL)
 _LETTERED = re.compile(r"\d+[A-JLN-Z]|[A-Z]{1,3}-?\d+")  # K and M multiply
 
 
@@ -89,7 +90,7 @@ def _of_words(census: Census, hint: Hint) -> Kind:
     counts, words = census.counts, census.counts.index.tolist()
     if not census.n_present:
         return "empty"
-    if NESTED in words:
+    if NESTED in words or all(map(_NESTED_AS_TEXT.fullmatch, words)):
         return "unsupported type"
     if counts[[DATE_LIKE.fullmatch(word) is not None for word in words]].sum() > counts.sum() / 2:
         return "dates"

@@ -10,7 +10,7 @@ from curvecheck.core.errors import Option, TableError
 from curvecheck.core.types import Name
 from curvecheck.core.words import join, names, quote, suggestion
 from curvecheck.tables.column_names import hint_of
-from curvecheck.tables.frames import Frame, column_name
+from curvecheck.tables.frames import Frame, column_name, plain_name
 from curvecheck.tables.matching import check_same_length, check_same_names
 from curvecheck.tables.table import Layout
 
@@ -53,6 +53,7 @@ def choose_layout(
         id=id_name,
         has_names=frame.has_names,
         chosen=columns is not None,
+        index_names=tuple(name for name in frame.named_labels if name not in dtypes),
     )
 
 
@@ -64,6 +65,7 @@ def follow_layout(
     ``arguments`` names the table that the layout came from, then this one.
     """
     used = [*layout.numbers, *layout.categories]
+    frame = _aligned(frame, layout, [*used, layout.by, layout.id, *layout.set_aside], [by, id])
     by_name = layout.by if by is None else _named_column(frame, by, "by")
     id_name = layout.id if id is None else _named_column(frame, id, "id")
     roles = [name for name in (by_name, id_name, layout.by, layout.id) if name is not None]
@@ -79,14 +81,33 @@ def follow_layout(
         frame = replace(frame, cells=frame.cells.rename(columns=renamed))
         own = frame.cells.columns.tolist()
     known = {*used, *roles, *layout.set_aside}
-    extra = {name: frame.kind(name) for name in own if name not in known}
-    if layout.chosen:
-        extra = {}
+    extra = {} if layout.chosen else {name: frame.kind(name) for name in own if name not in known}
     unexpected = [name for name, kind in extra.items() if kind == "numbers"]
     present = [name for name in used if name in own]
     check_same_names(used, [*present, *unexpected], arguments, "columns")
     by_name, id_name = (name if name in own else None for name in (by_name, id_name))
     return frame, replace(layout, set_aside={**layout.set_aside, **extra}, by=by_name, id=id_name)
+
+
+def _aligned(frame: Frame, layout: Layout, expected: list[Any], roles: list[Any]) -> Frame:
+    """Undo what formats do to a table: space its names otherwise, and move its index."""
+    own = frame.cells.columns
+    absent = {plain_name(name): name for name in expected if name is not None and name not in own}
+    renamed = {
+        name: absent.pop(plain_name(name))
+        for name in (own.tolist() if absent else ())
+        if plain_name(name) in absent and name not in [*expected, *filter(np.isscalar, roles)]
+    }
+    if renamed:
+        frame = replace(frame, cells=frame.cells.rename(columns=renamed))
+    frame = frame.with_columns([*expected, *roles])
+    labels = [name for name in layout.index_names if name in own]
+    if not labels:
+        return frame
+    cells = frame.cells.set_index(labels, drop=False)
+    spare = [name for name in labels if name not in filter(np.isscalar, roles)]
+    cells = cells.set_axis(cells.index.to_flat_index()).drop(columns=spare)
+    return replace(frame, cells=cells, has_labels=True)
 
 
 def _with_a_fraction(frame: Frame) -> set[Name]:

@@ -21,11 +21,6 @@ class Chunked:
     known_labels: list[pd.Index] | None = None
     dask_frame: Any = None
 
-    def labels(self) -> list[pd.Index]:
-        if self.known_labels is not None:
-            return self.known_labels
-        return list(require("dask", "dask").compute(*(cells.index for cells in self.cells)))
-
     def only(self, names: list[Name]) -> list[Any]:
         """Chunks of a few columns, for which a file reader can skip the rest."""
         if self.dask_frame is None:

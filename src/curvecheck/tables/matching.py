@@ -7,6 +7,7 @@ import pandas as pd
 from curvecheck.core.errors import TableError
 from curvecheck.core.types import Array, Name
 from curvecheck.core.words import names
+from curvecheck.tables.labels import storable
 
 
 def check_same_names(
@@ -28,6 +29,9 @@ def check_same_names(
 
 def match_rows(wanted: pd.Index, given: pd.Index, first: str, second: str) -> Array | slice:
     """Positions in ``given`` of each label of ``wanted``."""
+    if wanted.equals(given):
+        return slice(None)
+    wanted, given = storable(wanted), storable(given)  # as curves and maps hold them
     if wanted.equals(given):
         return slice(None)
     check_same_names(wanted.unique(), given.unique(), (first, second), "row labels")

@@ -1,6 +1,6 @@
 """The door itself: from whatever the user passed to a checked ``Table``."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -17,6 +17,7 @@ from curvecheck.tables.frames import Frame, as_frame, is_lazy_frame
 from curvecheck.tables.groups import as_groups, declared_levels, per_row
 from curvecheck.tables.layout import choose_layout, follow_layout
 from curvecheck.tables.table import Layout, Table
+from curvecheck.tables.totals import totals_row
 
 
 def read_table(
@@ -45,6 +46,7 @@ def read_cells(
     """A table that keeps every row, missing and infinite cells included."""
     frame = _frame_with_rows(data, argument)
     by, id = coordinate(data, by), coordinate(data, id)
+    frame = frame.with_columns([by, id])
     layout = choose_layout(
         frame, columns=columns, by=by, id=id, read_text=read_text, argument=argument
     )
@@ -90,6 +92,7 @@ def extract(
 
     ids, groups = per_row_values(layout.id, id, "id"), per_row_values(layout.by, by, "by")
     labels = frame.cells.index if ids is None else pd.Index(ids)
+    known: Mapping[Any, Sequence[str]] = layout.known_levels
     values, unreadable = _matrix(frame.cells, layout.numbers, labels, argument, lenient)
     return Table(
         values=values,
@@ -97,17 +100,24 @@ def extract(
         labels=labels,
         layout=layout,
         has_labels=frame.has_labels or ids is not None,
-        groups=None if groups is None else as_groups(groups),
+        groups=None if groups is None else as_groups(groups, known.get(layout.by)),
         declared_groups=declared_levels(groups),
-        categories={name: as_levels(frame.cells[name]) for name in layout.categories},
+        categories={
+            name: as_levels(frame.cells[name], known.get(name)) for name in layout.categories
+        },
     )
 
 
 def require_finite(
     table: Table, nan_policy: NanPolicy, argument: str = "data", *, is_chunk: bool = False
 ) -> Table:
-    """Refuse infinity; refuse or omit the rows with a missing cell or group."""
+    """Refuse infinity and a totals row; refuse or omit the rows with a missing cell or group."""
     check_choice("nan_policy", nan_policy, ("raise", "omit"))
+    if (row := totals_row(table.values)) is not None:
+        raise TableError(
+            f"Row {quote(table.labels[row])} of {argument} is the sum of the other rows, so it is "
+            "a totals row and no observation. Leave it out."
+        )
     ungrouped = np.False_ if table.groups is None else table.groups.codes < 0
     if not ungrouped.any() and np.isfinite(table.values).all():
         return table

@@ -26,8 +26,12 @@ def read_pair(
     first, second = as_frame(a, "a"), as_frame(b, "b")
     shared = [name for name in first.cells.columns.tolist() if name in second.cells.columns]
     kinds = {name: kind for name in shared if (kind := _joint_kind(first, second, name))}
+    kinds |= {name: second.kinds[name] for name in shared if name in second.kinds}
     table = read_cells(
-        replace(first, kinds=kinds), columns=columns, id=coordinate(a, id), argument="a"
+        replace(first, kinds={**kinds, **first.kinds}),
+        columns=columns,
+        id=coordinate(a, id),
+        argument="a",
     )
     return table, read_following(second, table.layout, ("a", "b"), id=coordinate(b, id))
 

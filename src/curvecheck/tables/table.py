@@ -11,6 +11,7 @@ import pandas as pd
 
 from curvecheck.core.types import Array, Name
 from curvecheck.tables.groups import across_chunks
+from curvecheck.tables.labels import storable
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Layout:
     has_names: bool = True
     chosen: bool = False
     """The user picked the columns, so any others are no concern of ours."""
+    index_names: tuple[Name, ...] = ()
+    """The names of the row labels, which a table that follows may hold as columns."""
+    known_levels: Mapping[Name, tuple[str, ...]] = field(default_factory=dict)
+    """How the first table spelled its levels and groups. One that follows is matched to them."""
 
 
 @dataclass(frozen=True)
@@ -76,10 +81,7 @@ class Table:
 
     def row_coords(self) -> dict[str, Any]:
         """Coordinates for an xarray object with an ``obs`` dimension."""
-        labels = self.labels.rename("obs")
-        if not isinstance(labels.dtype, np.dtype):
-            labels = labels.astype(object)
-        coords: dict[str, Any] = {"obs": labels}
+        coords: dict[str, Any] = {"obs": storable(self.labels).rename("obs")}
         if self.groups is not None:
             coords["group"] = ("obs", np.asarray(self.groups))
         return coords

@@ -1,0 +1,26 @@
+"""Finding a row that sums the others, as spreadsheets put under a table."""
+
+import numpy as np
+
+from curvecheck.core.types import Array
+
+_LEAST_DISTINCT = 10
+_ROUNDING = 1e-4
+
+
+def totals_row(values: Array) -> int | None:
+    """The position of a row that is the sum of all others in at least half of the columns."""
+    if len(values) <= _LEAST_DISTINCT or not values.shape[1]:
+        return None
+    with np.errstate(all="ignore"):
+        halves = values.sum(axis=0) / 2
+        for place in np.flatnonzero(~np.isfinite(halves)):
+            halves[place] = np.nansum(values[:, place]) / 2
+        most = np.fmax.reduce(values, axis=0)
+        summed = np.flatnonzero((halves > 0) & (np.abs(most - halves) <= _ROUNDING * halves))
+    # Among few distinct values, one is easily the sum of the rest.
+    summed = summed[[len(np.unique(values[:, place])) > _LEAST_DISTINCT for place in summed]]
+    if len(summed) < values.shape[1] / 2:
+        return None
+    rows = np.nanargmax(values[:, summed], axis=0)
+    return int(rows[0]) if (rows == rows[0]).all() else None

@@ -59,7 +59,7 @@ def test_a_saved_screen_and_an_empty_batch(run):
     ("line", "words"),
     [
         ("screen absent.csv", "absent.csv"),
-        ("screen notes.csv --by status", "--by 'status' is not a column. Did you mean 'Status'?"),
+        ("screen notes.csv --by state", "--by 'state' is not a column. Did you mean 'Status'?"),
         ("compare notes.csv", "--by"),
         ("screen notes.csv --alpha 5", "alpha"),
         ("screen notes.csv --out notes.csv", "overwrite"),

@@ -1,11 +1,16 @@
 import pandas as pd
 import pytest
 
-from curvecheck.cli.reading import FileOptions, read_file
+from curvecheck.cli.files import reading
+from curvecheck.cli.files.sheet import FileOptions
 from curvecheck.tables.read import read_cells
 
 CLEAN = "name,price,count\nx,1234.5,3\ny,-0.25,\nx,7,5\n"
 EXPECTED = pd.DataFrame({"price": [1234.5, -0.25, 7], "count": [3, None, 5]}, index=[1, 2, 3])
+
+
+def read_file(path, options):
+    return reading.read_file(path, options).table
 
 
 def numbers(path, **options):

@@ -23,7 +23,7 @@ def add_table_arguments(parser: ArgumentParser) -> None:
         type=Path,
         nargs="+",
         metavar="FILE",
-        help="CSV, TSV, xlsx, Parquet or JSON lines; a glob; or - for standard input",
+        help="CSV, TSV, xlsx, Parquet or JSON lines, compressed or not; a glob; or - for a pipe",
     )
     add_column(parser, "--by", "group column")
     add_column(parser, "--id", "row labels (default: data rows, from 1)")
@@ -32,6 +32,11 @@ def add_table_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     add_output(parser, "--report", "write a self-contained HTML page", suffixes=())
     reading = parser.add_argument_group("reading files")
+    reading.add_argument(
+        "--format",
+        choices=["csv", "json", "xlsx", "parquet", "arrow"],
+        help="default: by the file's name, or else csv",
+    )
     reading.add_argument("--encoding", default="utf-8", help="default: utf-8")
     reading.add_argument("--separator", help="default: found among , ; | and tab")
     reading.add_argument(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,8 @@ from curvecheck.core.errors import OptionError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from curvecheck.cli.files.sheet import Sheet
 
 
 def roles(args: Namespace) -> dict[str, Any]:
@@ -33,17 +36,35 @@ def read(
     args: Namespace, paths: Sequence[Path], reference: cc.Screen | None = None
 ) -> pd.DataFrame:
     """The rows of all the files as one table. A batch is read as its ``reference`` was."""
-    import pandas as pd
-
-    tables = read_each(args, paths, reference)
-    return tables[0] if len(tables) == 1 else pd.concat(tables)
+    return read_sheet(args, paths, reference).table
 
 
 def read_each(
     args: Namespace, paths: Sequence[Path], reference: cc.Screen | None = None
 ) -> list[pd.DataFrame]:
     """A table for each file, in the order given."""
-    return [_read_one(args, path, reference) for path in expanded(paths)]
+    return [read(args, [path], reference) for path in expanded(paths)]
+
+
+def read_sheet(args: Namespace, paths: Sequence[Path], reference: cc.Screen | None = None) -> Sheet:
+    """As ``read``, with the cells as they came. What was left out is added to ``args.notes``."""
+    from curvecheck.cli.files.joining import joined
+    from curvecheck.cli.files.reading import read_file
+    from curvecheck.cli.files.roles import with_roles
+    from curvecheck.cli.files.sheet import FileOptions
+
+    layout = None if reference is None else reference.layout
+    labels = [args.by, args.id, *args.categories]
+    if layout is not None:
+        labels += [layout.by, layout.id, *layout.categories]
+    separator = args.separator and args.separator.replace(r"\t", "\t")
+    options = FileOptions(
+        *(args.encoding, separator, args.decimal, args.header, args.sheet, args.format),
+        labels=tuple(name for name in labels if isinstance(name, str)),
+    )
+    sheet = joined([(path, read_file(path, options)) for path in expanded(paths)])
+    args.notes += sheet.notes
+    return replace(sheet, table=with_roles(sheet.table, args, layout))
 
 
 def read_history(args: Namespace, paths: Sequence[Path]) -> Any:
@@ -60,34 +81,3 @@ def reference_screen(args: Namespace, **settings: Any) -> cc.Screen:
     if args.columns:
         raise OptionError("A saved screen's columns are fixed; give --columns to `curvecheck fit`.")
     return cc.Screen.load(args.reference[0])
-
-
-def _read_one(args: Namespace, path: Path, reference: cc.Screen | None) -> pd.DataFrame:
-    from curvecheck.cli.reading import MISSING_LABELS, FileOptions, read_file
-    from curvecheck.core.words import suggestion
-
-    labels, verbatim = [args.by, args.id, *args.categories], [args.id, *args.categories]
-    if reference is not None:  # a batch is read as its reference was
-        layout = reference.layout
-        labels += [layout.by, layout.id, *layout.categories]
-        known: list[Any] = [(layout.by, group.name) for group in reference.baselines]
-        for group in reference.baselines:
-            known += [(c.column, level) for c in group.levels for level in c.values]
-        verbatim += [
-            layout.id,
-            *(name for name, level in known if str(level).lower() in MISSING_LABELS),
-        ]
-    separator = args.separator and args.separator.replace(r"\t", "\t")
-    as_text, as_is = (tuple(n for n in given if isinstance(n, str)) for given in (labels, verbatim))
-    table = read_file(
-        path,
-        FileOptions(
-            args.encoding, separator, args.decimal, args.header, args.sheet, as_text, as_is
-        ),
-    )
-    for name in args.categories:
-        if name not in table:
-            raise OptionError(
-                f"--categories {name!r} is not a column. {suggestion(name, table.columns)}"
-            )
-    return table.astype(dict.fromkeys(args.categories, "category"))

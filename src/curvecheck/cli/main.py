@@ -2,15 +2,17 @@
 
 import gc
 import json
+import os
 import sys
 import traceback
 from argparse import Namespace
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 from curvecheck.cli.inputs import expanded
 from curvecheck.cli.parser import UNUSABLE, parse
 from curvecheck.core.errors import CurvecheckError, Option, OptionError
+from curvecheck.core.terminal import printable
 
 
 def program() -> NoReturn:
@@ -23,16 +25,26 @@ def program() -> NoReturn:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = parse(sys.argv[1:] if argv is None else argv)
-    if hasattr(sys.stdout, "reconfigure"):  # a narrow console must not lose the verdict
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _run(args)
+    except MemoryError:
+        _say("curvecheck: the input is too large for the memory that is left.", sys.stderr)
     except (ValueError, OSError, ModuleNotFoundError) as error:
         message = error.spelled(_as_flag) if isinstance(error, CurvecheckError) else str(error)
-        print(f"curvecheck: {' '.join(message.strip().splitlines())}", file=sys.stderr)
+        _say(f"curvecheck: {' '.join(message.strip().splitlines())}", sys.stderr)
     except Exception:  # Python's own status for a crash, 1, would read as a finding
         traceback.print_exc()
     return UNUSABLE
+
+
+def _say(text: str, stream: TextIO | None) -> None:
+    """A reader that has stopped listening, as ``head`` does, changes no exit status."""
+    if stream is None:
+        return
+    try:
+        print(printable(text, stream.encoding), file=stream, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # Python flushes again at exit
 
 
 def _as_flag(option: Option) -> str:
@@ -47,11 +59,16 @@ def _as_flag(option: Option) -> str:
 def _run(args: Namespace) -> int:
     _check_outputs(args)
     result, found = args.run(args)
-    if result is not None:
-        if args.report:
-            files = ", ".join(path.name for path in args.files)
-            result.to_html(args.report, title=f"curvecheck {args.command}: {files}")
-        print(json.dumps(result.to_dict(), allow_nan=False) if args.json else result)
+    if result is None:
+        return int(found)
+    if args.report:
+        files = ", ".join(path.name for path in args.files)
+        result.to_html(args.report, title=f"curvecheck {args.command}: {files}")
+    if args.json:
+        fields = result.to_dict() | ({"file_notes": args.notes} if args.notes else {})
+        _say(json.dumps(fields, allow_nan=False), sys.stdout)
+    else:
+        _say("\n  ".join([str(result), *args.notes]), sys.stdout)
     return int(found)
 
 

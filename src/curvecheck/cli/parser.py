@@ -30,7 +30,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         own = choices.add_parser(
             name, help=command.PURPOSE, description=description, epilog=_EXIT_STATUS
         )
-        own.set_defaults(command=name, run=command.run)
+        own.set_defaults(command=name, run=command.run, notes=[])
         command.add_arguments(own)
     if argv and argv[0] in choices.choices:  # so that options may stand between the files
         return choices.choices[argv[0]].parse_intermixed_args(argv[1:])

@@ -6,13 +6,14 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _WORKER = "curvecheck-block"
+_LIMITING = threading.Lock()
 
 
 def row_blocks(n_rows: int, width: int, cells: int = 2**18) -> list[slice]:
@@ -48,10 +49,17 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def single_threaded_blas() -> AbstractContextManager[Any]:
-    """BLAS threads only get in the way of our own, and of many small products."""
-    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
-    return limit
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """BLAS threads only get in the way of our own, and of many small products.
+
+    The limit is the whole process's, so only one caller sets it: a second would restore it to 1.
+    """
+    with ExitStack() as stack:
+        if _LIMITING.acquire(blocking=False):
+            stack.callback(_LIMITING.release)
+            stack.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+        yield
 
 
 def map_blocks(

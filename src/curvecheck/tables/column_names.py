@@ -4,7 +4,7 @@ import functools
 import re
 from typing import Literal
 
-Hint = Literal["key", "key if unique", "time", "amount", "none"]
+Hint = Literal["key", "key if unique", "date", "time", "amount", "none"]
 
 _THINGS = (
     "account|acct|batch|booking|case|claim|client|cust|customer|device|doc|emp|employee|event|"
@@ -20,7 +20,11 @@ _PATTERNS: list[tuple[Hint, str]] = [
         r"(id|idno|idnum|uid|identifier|sku|isbn|ean|upc|ssn|fips|barcode|zip|unnamed 0|"
         rf"(zip|post|postal) ?code|({_THINGS}|phone) ?(id|key|no|nr|num|number))( \d+)?|id( \w+)+",
     ),
-    ("time", r".*(timestamp|datetime|epoch|unix|yymmdd).*|.+ (at|on|ts|dt|time)|.*date|date .*"),
+    (
+        "date",
+        r".*(timestamp|datetime|yymmdd).*|.+ed (at|on)|(.+ )?(date|datum|dob|fecha|created|updated|modified)|date .*",
+    ),
+    ("time", r".*(epoch|unix).*|.+ (at|on|ts|dt|time)|.*date"),
     (
         "amount",
         r".*(amount|balance|budget|bytes|cost|income|popul|price|profit|revenue|salar|volume).*|"

@@ -14,7 +14,7 @@ import pandas as pd
 import xarray as xr
 
 from curvecheck.core.errors import TableError
-from curvecheck.core.memory import check_fits
+from curvecheck.core.memory import check_table_fits
 from curvecheck.core.types import Name, TableLike
 from curvecheck.core.words import names
 from curvecheck.tables.columnar import from_columnar, with_dictionaries_as_categories
@@ -55,7 +55,7 @@ def as_frame(data: TableLike, argument: str = "data") -> Frame:
         return data
     is_pandas = isinstance(data, pd.DataFrame) or is_lazy_frame(data)
     if not is_pandas and len(getattr(data, "shape", ())) == 2:
-        check_fits(data.shape, f"The numbers of {argument}", "Pass fewer rows or columns.")
+        check_table_fits(data.shape, argument)
     kinds: dict[Name, Kind] = {}
     if _is_plain(data) or (columnar := from_columnar(data)) is None:
         cells, has_labels = _to_pandas(data, argument)

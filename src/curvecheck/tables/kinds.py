@@ -1,16 +1,18 @@
 """What a column holds, judged from its name and the census of its values."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from curvecheck.core.types import Array
 from curvecheck.tables.census import NESTED, Census
 from curvecheck.tables.column_names import Hint
-from curvecheck.tables.spelled_numbers import parse
-from curvecheck.tables.times import DATE_LIKE, epoch_unit, packed_dates
+from curvecheck.tables.spelled_numbers import Spelled, parse
+from curvecheck.tables.times import DATE_LIKE, SPREADSHEET_DAYS, epoch_unit, packed_dates
 
 Kind = Literal[
     "numbers", "text", "dates", "free text", "row counter", "key", "empty", "unsupported type"
@@ -19,6 +21,7 @@ Kind = Literal[
 _LEAST_COUNTER_ROWS = 20
 _MOST_LEVELS = 1000
 _MOST_CODES = 20
+_MOST_DOSES = 8
 _LEAST_PACKED_DATE = 18_000_101
 _SPARSEST_KEY = 4
 _YEAR = 365.25 * 86_400
@@ -35,7 +38,7 @@ def kind_from(census: Census, hint: Hint) -> Kind:
 
 def is_plainly_numbers(column: pd.Series, hint: Hint) -> bool:
     """A quick test that spares most numeric columns a census."""
-    if hint in ("key", "key if unique", "time"):
+    if hint in ("key", "key if unique", "date", "time"):
         return False
     values = column.to_numpy(np.float64, na_value=np.nan)
     least = np.fmin.reduce(values, initial=np.inf)
@@ -69,7 +72,9 @@ def _of_numbers(census: Census, hint: Hint) -> Kind:
 
 def _are_dates(census: Census, hint: Hint) -> bool:
     """By chance, 1 in 27 numbers of the right size spells a date, so a few that all do suffice."""
-    is_named, values = hint == "time", census.counts.index.to_numpy(np.float64)
+    is_named, values = hint in ("date", "time"), census.counts.index.to_numpy(np.float64)
+    if hint == "date" and SPREADSHEET_DAYS[0] < census.least <= census.most < SPREADSHEET_DAYS[1]:
+        return True
     digits = len(f"{census.most:.0f}")
     is_packed = digits in (8, 12, 14) and (is_named or len(values) >= 4)
     is_packed |= digits == 6 and is_named and len(values) >= 12
@@ -94,10 +99,7 @@ def _of_words(census: Census, hint: Hint) -> Kind:
         return "unsupported type"
     if counts[[DATE_LIKE.fullmatch(word) is not None for word in words]].sum() > counts.sum() / 2:
         return "dates"
-    cells = list(map(parse, words))
-    has_many = sum(cell is not None for cell in cells) > _MOST_CODES
-    # A few doses such as "5 mg" are levels.
-    is_number = np.array([cell is not None and (has_many or not cell.is_unit) for cell in cells])
+    is_number = _are_numbers(census)
     numbers, others = counts[is_number], counts[~is_number]
     if numbers.sum() > others.sum() or len(numbers) > _MOST_CODES * len(others):
         if not all(map(_WHOLE_NUMBER.fullmatch, numbers.index)):
@@ -106,6 +108,19 @@ def _of_words(census: Census, hint: Hint) -> Kind:
             return _of_digits(census, numbers, others, hint)
     most_levels = min(_MOST_LEVELS, max(10, 0.9 * census.n_present))
     return "free text" if len(words) > most_levels else "text"
+
+
+def _are_numbers(census: Census) -> Array:
+    """Of each word. A few doses such as "5 mg" are levels, and "12 High" is in no unit."""
+    cells = list(map(parse, census.counts.index))
+    units = Counter(cell.symbol for cell in cells if cell and cell.unit)
+    has_many = units.total() > _MOST_DOSES or census.distinct_share > 0.5
+    shared = [unit for unit, n in units.items() if n > max(_MOST_DOSES, 0.8 * units.total())]
+
+    def counts(cell: Spelled) -> bool:
+        return not cell.unit or (has_many and cell.unit == "known") or cell.symbol in shared
+
+    return np.array([cell is not None and counts(cell) for cell in cells])
 
 
 def _are_codes(numbers: pd.Series, others: pd.Series) -> bool:

@@ -115,7 +115,9 @@ def _with_a_fraction(frame: Frame) -> set[Name]:
     floats = frame.cells[:1].select_dtypes("floating")
     first = floats.to_numpy(np.float64, na_value=np.nan)
     names = floats.columns[(np.floor(first) < first).any(axis=0)].tolist()
-    return {name for name in names if name not in frame.kinds and hint_of(name) != "time"}
+    return {
+        name for name in names if name not in frame.kinds and hint_of(name) not in ("date", "time")
+    }
 
 
 def _named_column(frame: Frame, given: Any, argument: str) -> Name | None:

@@ -43,7 +43,7 @@ def level_text(value: object) -> str:
         time = pd.Timestamp(value)
         time = time if time.tz is None else time.tz_convert("UTC").tz_localize(None)
         return str(time).removesuffix(" 00:00:00")
-    return unicodedata.normalize("NFC", str(value).strip())
+    return unicodedata.normalize("NFC", str(value).strip().replace("\xa0", " "))
 
 
 def respelled(words: list[str], known: Sequence[str]) -> list[str]:

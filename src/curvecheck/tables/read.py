@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from curvecheck.core.errors import Option, TableError
+from curvecheck.core.memory import check_table_fits
 from curvecheck.core.options import check_choice
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.core.words import count, quote
@@ -178,6 +179,7 @@ def _matrix(
 ) -> tuple[Array, dict[Name, pd.Categorical]]:
     if not columns:
         return np.empty((len(cells), 0)), {}
+    check_table_fits((len(cells), len(columns)), argument)
     if list(columns) != (held := cells.columns.tolist()):
         place = {name: position for position, name in enumerate(held)}
         places = [place[name] for name in columns]

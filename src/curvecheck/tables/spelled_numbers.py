@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -18,12 +18,13 @@ _CURRENCY = (
 )
 _UNIT = (
     r"(?:[kcmμn]?[gms]|[mdc]?[lL]|lbs?|oz|ft|in|mi|min|sec|hrs?|h|°[CF]?|[kM]?Wh?|[kKMGT]i?B|"
-    r"[kMG]?Hz|[hkM]?Pa|bar|psi|mph|rpm|ppm|mmHg|kcal|m?mol)[23]?(?:/[a-zA-Z]{1,3}[23]?)?"
+    r"[kMG]?Hz|[hkM]?Pa|bar|psi|mph|rpm|ppm|mmHg|kcal|m?mol|[kKMB]|bn)[23]?(?:/[a-zA-Z]{1,3}[23]?)?"
 )
 _SPELLED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner>[-+(])?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,]|[ '’](?=[0-9]{3}))*(?:[eE][-+]?[0-9]+)?)(?:(?<=[.,])[-–])?\)?"
-    rf" ?(?:(?P<after>%|{_CURRENCY})|(?P<unit>{_UNIT}))?(?P<trailing>-)?\)?"
+    rf" ?(?:(?P<after>%|{_CURRENCY})|(?P<unit>{_UNIT})|(?<= )(?P<word>[^\W\d]{{1,12}}\.?))?"
+    r"(?P<trailing>-)?\)?"
 )
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 # What each convention can read, by its decimal mark.
@@ -33,6 +34,7 @@ _READABLE = {
     ),
     ",": re.compile(rf"(?:(?:[1-9]\d{{0,2}}(?:\.\d{{3}})+|\d+)(?:,\d*)?|,\d+){_EXPONENT}"),
 }
+_BARE = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _WITHOUT_CENTS = frozenset(["¥", "円", "JPY", "₩", "원", "KRW", "₫", "VND"])
 _WORDS = {"true": "1", "false": "0", "inf": "1e999", "infinity": "1e999"}
 
@@ -44,7 +46,7 @@ class Spelled(NamedTuple):
     digits: str
     marks: str
     symbol: str = ""
-    is_unit: bool = False
+    unit: Literal["", "known", "other"] = ""
 
     def value(self, mark: str) -> float:
         plain = self.digits.replace("," if mark == "." else ".", "").replace(",", ".")
@@ -56,6 +58,9 @@ class Spelled(NamedTuple):
 
 def parse(word: str) -> Spelled | None:
     """The parts of a number, or None if ``word`` is none under either decimal mark."""
+    if _BARE.fullmatch(word):
+        is_either = "." not in word or _READABLE[","].fullmatch(word.lstrip("-"))
+        return Spelled(word[0] == "-", word.lstrip("-"), ".," if is_either else ".")
     if not word.isascii():
         word = unicodedata.normalize("NFKC", word).replace("−", "-")
         word = re.sub(r"^[–‐]", "-", re.sub(r"\d", lambda digit: str(int(digit[0])), word))
@@ -67,11 +72,23 @@ def parse(word: str) -> Spelled | None:
     digits = re.sub("[ '’]", "", match["digits"])
     marks = "".join(mark for mark, form in _READABLE.items() if form.fullmatch(digits))
     signs = [sign for sign in match.group("open", "sign", "inner", "trailing") if sign]
-    symbols = [symbol for symbol in match.group("before", "after", "unit") if symbol]
+    symbols = [symbol for symbol in match.group("before", "after", "unit", "word") if symbol]
     if not marks or len(signs) > 1:
         return None
     is_negative = signs not in ([], ["+"])
-    return Spelled(is_negative, digits, marks, " ".join(symbols), bool(match["unit"]))
+    cell = Spelled(is_negative, digits, marks, " ".join(symbols))
+    if match["unit"] or match["word"]:
+        return cell._replace(unit="known" if match["unit"] else "other")
+    return cell
+
+
+def is_number(word: str) -> bool:
+    """With no unit, but perhaps a currency or percent sign."""
+    return (cell := parse(word)) is not None and not cell.unit
+
+
+def is_unit(word: str) -> bool:
+    return re.fullmatch(rf"[(\[].*[)\]]|%|{_CURRENCY}|{_UNIT}", word) is not None
 
 
 def shown_mark(cells: Iterable[Spelled | None]) -> str | None:
@@ -99,13 +116,16 @@ def is_ambiguous(cell: Spelled | None) -> bool:
 
 def values_of(cells: Sequence[Spelled | None], counts: Array, mark: str) -> Array:
     """NaN for a cell that is no number, needs the other mark, or is in another unit than most
-    rows are. A currency or a unit may be left off, but a percent sign may not."""
+    rows are. A currency sign may be left off, but a percent sign or a unit may not."""
     rows: Counter[str] = Counter()
+    currencies = set()
     for cell, count in zip(cells, counts.tolist(), strict=True):
         if cell is not None:
             rows[cell.symbol] += count
-    symbol = max(sorted(rows.keys() - {""}), key=rows.__getitem__, default="")
-    allowed = {symbol, ""} if symbol != "%" else {"%" if rows["%"] > rows[""] else ""}
+            currencies |= set() if cell.unit or cell.symbol in ("", "%") else {cell.symbol}
+    allowed = {max(sorted(rows), key=rows.__getitem__, default="")}
+    if currencies and allowed <= {"", *currencies}:
+        allowed = {"", max(sorted(currencies), key=rows.__getitem__)}
     return np.array(
         [
             cell.value(mark) if cell and mark in cell.marks and cell.symbol in allowed else np.nan

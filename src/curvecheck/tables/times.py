@@ -28,7 +28,8 @@ DATE_LIKE = re.compile(
 _PACKED = {6: "%y%m%d", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _FROM_1980_TO_2100 = 315_532_800, 4_102_444_800
-_SPREADSHEET_DAYS = 20_000, 60_000
+SPREADSHEET_DAYS = 20_000, 60_000
+"""From 1954 to 2064, as a spreadsheet counts days."""
 
 
 def as_times(column: pd.Series, *, day_first: bool | None = None) -> pd.Series:
@@ -84,7 +85,7 @@ def _from_numbers(numbers: Array) -> pd.Series:
     digits = len(f"{middle:.0f}")
     if digits in _PACKED and (times := packed_dates(distinct, digits)).count() > len(present) / 2:
         return times.iloc[codes]
-    if _SPREADSHEET_DAYS[0] < middle < _SPREADSHEET_DAYS[1]:
+    if SPREADSHEET_DAYS[0] < middle < SPREADSHEET_DAYS[1]:
         seconds = (numbers - 25_569) * 86_400  # 25,569 is 1970-01-01
     elif unit := epoch_unit(middle, middle):
         seconds = numbers / _PER_SECOND[unit]

@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Outcome:
     import pandas as pd
 
-    from curvecheck.cli.writing import write_table
+    from curvecheck.cli.files.writing import write_table
 
     table = inputs.read(args, args.files)
     given = {name: getattr(args, name) for name in ("perplexity", "n_neighbors", "min_dist")}

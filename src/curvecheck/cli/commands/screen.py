@@ -19,26 +19,23 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--model", choices=["auto", "normal"], default="auto", help="without a reference"
     )
-    add_output(parser, "--out", "write the flagged rows")
+    add_output(parser, "--out", "write the flagged rows, with their reasons")
+    add_output(parser, "--clean-out", "write the rows that passed, as they came")
 
 
 def run(args: Namespace) -> Outcome:
-    import pandas as pd
-
-    from curvecheck.cli.writing import write_table
+    from curvecheck.cli.files.screened import write_clean, write_flagged
 
     decision = {"alpha": args.alpha, "control": args.control}
     if args.reference is None:
-        table = inputs.read(args, args.files)
-        result = cc.find_outliers(table, model=args.model, **inputs.roles(args), **decision)
+        sheet = inputs.read_sheet(args, args.files)
+        result = cc.find_outliers(sheet.table, model=args.model, **inputs.roles(args), **decision)
     else:
         reference = inputs.reference_screen(args)
-        table = inputs.read(args, args.files, reference)
-        result = reference.find_outliers(table, by=args.by, id=args.id, **decision)
+        sheet = inputs.read_sheet(args, args.files, reference)
+        result = reference.find_outliers(sheet.table, by=args.by, id=args.id, **decision)
     if args.out:
-        reasons = result.flagged.drop(columns=["position", "group"], errors="ignore")
-        cells = table.iloc[result.flagged["position"]]
-        reasons = reasons.set_axis(cells.index).reset_index(names="row")
-        reasons.columns = [f"curvecheck_{name}" if name in cells else name for name in reasons]
-        write_table(pd.concat([reasons, cells.reset_index(drop=True)], axis=1), args.out)
+        write_flagged(sheet, result, args.out)
+    if args.clean_out:
+        write_clean(sheet, result, args.clean_out)
     return result, result.has_findings

@@ -22,7 +22,8 @@ _PATTERNS: list[tuple[Hint, str]] = [
     ),
     (
         "date",
-        r".*(timestamp|datetime|yymmdd).*|.+ed (at|on)|(.+ )?(date|datum|dob|fecha|created|updated|modified)|date .*",
+        r".*(timestamp|datetime|yymmdd).*|.+ed (at|on)|"
+        r"(.+ )?(date|datum|dob|fecha|created|updated|modified)|date .*",
     ),
     ("time", r".*(epoch|unix).*|.+ (at|on|ts|dt|time)|.*date"),
     (

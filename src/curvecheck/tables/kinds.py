@@ -33,6 +33,8 @@ _LETTERED = re.compile(r"\d+[A-JLN-Z]|[A-Z]{1,3}-?\d+")  # K and M multiply
 
 
 def kind_from(census: Census, hint: Hint) -> Kind:
+    if not census.n_present:
+        return "empty"
     return _of_words(census, hint) if census.holds_words else _of_numbers(census, hint)
 
 
@@ -50,7 +52,7 @@ def is_plainly_numbers(column: pd.Series, hint: Hint) -> bool:
 
 def _of_numbers(census: Census, hint: Hint) -> Kind:
     n, span = census.n_present, census.most - census.least + 1
-    if not n or not np.isfinite(float(span)):
+    if not np.isfinite(float(span)):
         return "numbers"
     is_complete = not census.is_float and not census.n_missing
     is_unique = is_complete and n >= _LEAST_COUNTER_ROWS and census.distinct_share == 1
@@ -93,8 +95,6 @@ def _are_dates(census: Census, hint: Hint) -> bool:
 
 def _of_words(census: Census, hint: Hint) -> Kind:
     counts, words = census.counts, census.counts.index.tolist()
-    if not census.n_present:
-        return "empty"
     if NESTED in words or all(map(_NESTED_AS_TEXT.fullmatch, words)):
         return "unsupported type"
     if counts[[DATE_LIKE.fullmatch(word) is not None for word in words]].sum() > counts.sum() / 2:

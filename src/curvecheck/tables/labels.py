@@ -25,7 +25,7 @@ def _is_stored(name: object) -> bool:
 
 
 def storable(labels: pd.Index) -> pd.Index:
-    """As NumPy dates, numbers or text, which netCDF and Zarr hold. Times with a zone are in UTC."""
+    """Dates of any type as NumPy's, which netCDF and Zarr hold. Times with a zone are in UTC."""
     if isinstance(labels.dtype, np.dtype) and labels.dtype.kind != "O":
         return labels
     if isinstance(labels, pd.PeriodIndex):

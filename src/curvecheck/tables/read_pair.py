@@ -75,4 +75,5 @@ def _joint_lazy_kinds(first: Chunked, second: Chunked) -> dict[Name, Kind]:
 
 def _first_aside(kinds: Iterable[Kind]) -> Kind:
     """A counter or a key may show only in one table, or only when the two are put together."""
-    return next((kind for kind in kinds if kind != "numbers"), "numbers")
+    together, *alone = kinds
+    return next((kind for kind in (together, *alone) if kind not in ("numbers", "empty")), together)

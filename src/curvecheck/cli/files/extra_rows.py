@@ -11,7 +11,7 @@ from curvecheck.tables.totals import totals_row
 
 _SUM = r"(sub|grand)?-?(total[es]?|totaal|sum|summe|suma)|(ins)?gesamt[a-z]*|all|合計|合计|総計"
 _SUMMARY = rf"(?i)(.* )?({_SUM}|overall|average|avg|mean|median)([ :.].*)?"
-_RULE = r"[-=_*+ ]{3,}"
+_RULE = r"[-=_*+`~ ]{3,}"
 _REMARK = re.compile(r"[#*(].*|.*:.*[^\d:]{2}.*|\S+( \S+){3,}|\d+ (rows|records)\b.*", re.DOTALL)
 _ROUNDING = 0.005
 _MOST_FOOTNOTES = 20

@@ -68,7 +68,7 @@ def _read(path: Path, options: FileOptions) -> Sheet:
 def _decompressed(file: BinaryIO, suffix: str) -> BinaryIO:
     import fsspec
 
-    codec = fsspec.utils.infer_compression(suffix)
+    codec = fsspec.utils.infer_compression(f"name{suffix}")
     if codec is None:
         raise TableError(f"no library for {suffix} is installed; decompress it into a pipe to -.")
     if codec == "zip" and len(members := zipfile.ZipFile(file).namelist()) != 1:

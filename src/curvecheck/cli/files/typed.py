@@ -40,7 +40,10 @@ def _from_arrow(cells: Any) -> Sheet:
         table.index = pd.RangeIndex(1, len(table) + 1)
 
     def original() -> pd.DataFrame:
-        return cells.replace_schema_metadata().to_pandas(types_mapper=pd.ArrowDtype)
+        rows = cells.replace_schema_metadata().to_pandas(types_mapper=pd.ArrowDtype)
+        if table.index.name is not None and table.index.name not in rows:
+            rows.insert(0, table.index.name, table.index)  # a range, held only in the metadata
+        return rows
 
     return Sheet(table, original, Style(metadata=cells.schema.metadata))
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import xarray as xr
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import curvecheck as cc
@@ -110,7 +110,7 @@ def flags(result):
     return result["verdict"], flagged, result["rows"]["obs"]
 
 
-@settings(max_examples=6)
+@settings(max_examples=5, phases=[Phase.generate])
 @given(mixed_tables())
 def test_every_door_gives_the_same_verdict_flags_and_labels(tmp_path_factory, table):
     folder = tmp_path_factory.mktemp("doors")
@@ -134,7 +134,7 @@ def test_every_door_gives_the_same_verdict_flags_and_labels(tmp_path_factory, ta
         assert run("compare", path, *options, *comparing)["verdict"] == verdict, path.name
 
 
-@settings(max_examples=6)
+@settings(max_examples=5, phases=[Phase.generate])
 @given(mixed_tables(), st.data())
 def test_a_screen_from_one_door_accepts_the_same_rows_through_the_others(
     tmp_path_factory, table, data

@@ -35,7 +35,7 @@ def test_input_too_large_for_a_ulimit_is_refused(tmp_path):
         file.write(b"a,b\n" + b"1.5,2.5\n" * 12_000_000)
     done = subprocess.run([sys.executable, "-c", UNDER_A_CAP, path], capture_output=True, text=True)
     assert done.stdout.count("of memory is left") == 3
-    assert (done.returncode, "reading it would take" in done.stderr) == (2, True)
+    assert (done.returncode, "of memory is left" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(

@@ -3,30 +3,36 @@
 import sys
 from pathlib import Path
 
+from curvecheck.core.blocks import core_count
 from curvecheck.core.errors import Option, TooLargeError
 
 _ALWAYS_FITS = 2**24
 _USABLE_SHARE = 0.8
-_WORKING_COPIES = 3
+_NUMBERS_FOR_EACH_ROW = 12
+# Address space that a thread reserves for its stack, its heap and BLAS, which a ulimit counts.
+_FOR_EACH_THREAD = 2**26 + 2**25
 _CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
-def check_fits(shape: tuple[int, int], what: str, *way_out: str | Option, copies: int = 1) -> None:
-    """Raise unless so many float64 matrices of ``shape`` fit in the memory that is left."""
-    size = 8 * copies * shape[0] * shape[1]
-    if size >= _ALWAYS_FITS and size > (left := memory_left()):
-        raise TooLargeError(
-            f"{what} ({shape[0]:,} × {shape[1]:,}) would take {_gigabytes(size)}, and "
-            f"{_gigabytes(left)} of memory is left. ",
-            *way_out,
-        )
+def check_fits(shape: tuple[int, int], what: str, *way_out: str | Option) -> None:
+    """Raise unless a float64 matrix of ``shape`` fits in the memory that is left."""
+    check_room(8 * shape[0] * shape[1], f"{what} ({shape[0]:,} × {shape[1]:,})", *way_out)
 
 
-def check_table_fits(shape: tuple[int, int], argument: str, extra_copies: int = 0) -> None:
+def check_table_fits(shape: tuple[int, int], argument: str, copies: int = 1) -> None:
     """Raise unless there is room for a table's numbers, and then for the work on them."""
     way_out = "Pass fewer rows or columns, or a dask-backed table."
     check_fits(shape, f"The numbers of {argument}", way_out)
-    check_fits(shape, f"Work on {argument}", way_out, copies=_WORKING_COPIES + extra_copies)
+    size = 8 * shape[0] * (copies * shape[1] + _NUMBERS_FOR_EACH_ROW)
+    check_room(size, f"Work on {argument} ({shape[0]:,} × {shape[1]:,})", way_out)
+
+
+def check_room(size: int, what: str, *way_out: str | Option) -> None:
+    if size >= _ALWAYS_FITS and size > (left := memory_left()):
+        raise TooLargeError(
+            f"{what} would take {_gigabytes(size)}, and {_gigabytes(left)} of memory is left. ",
+            *way_out,
+        )
 
 
 def memory_left() -> int:
@@ -41,7 +47,7 @@ def memory_left() -> int:
 
         for limit, taken in ((resource.RLIMIT_AS, used.vms), (resource.RLIMIT_DATA, used.data)):
             if (cap := resource.getrlimit(limit)[0]) != resource.RLIM_INFINITY:
-                left.append(cap - taken)
+                left.append(max(cap - taken - core_count() * _FOR_EACH_THREAD, (cap - taken) // 4))
     return max(0, int(_USABLE_SHARE * min(left)))
 
 

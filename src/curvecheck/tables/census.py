@@ -13,7 +13,23 @@ from curvecheck.core.types import Array
 
 MISSING_WORDS = frozenset(
     [
-        *["", "na", "n/a", "<na>", "nan", "nat", "null", "none", r"\n", "-", "–", "—", "?", "."],
+        *[
+            "",
+            "na",
+            "n/a",
+            "<na>",
+            "nan",
+            "nat",
+            "null",
+            "none",
+            r"\n",
+            "-",
+            "--",
+            "–",
+            "—",
+            "?",
+            ".",
+        ],
         *["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"],
     ]
 )
@@ -109,11 +125,16 @@ def factorized(column: pd.Series) -> tuple[Array, list[object]]:
 
 def distinct_words(column: pd.Series) -> tuple[Array, list[str]]:
     """Each row's code, and the distinct values as stripped text; missing words get code -1."""
-    codes, distinct = factorized(column)
-    words = [value.strip() if type(value) is str else _word(value) for value in distinct]
-    if missing := [code for code, word in enumerate(words) if word.lower() in MISSING_WORDS]:
-        codes = np.where(np.isin(codes, missing), -1, codes)
-    return codes, words
+    if isinstance(column.dtype, pd.StringDtype):  # no loop in Python
+        codes, strings = column.factorize()
+        strings = strings.str.strip()
+        words = strings.to_numpy(object).tolist()
+        missing = np.flatnonzero(strings.str.lower().isin(MISSING_WORDS)).tolist()
+    else:
+        codes, distinct = factorized(column)
+        words = list(map(_word, distinct))
+        missing = [code for code, word in enumerate(words) if word.lower() in MISSING_WORDS]
+    return np.where(np.isin(codes, missing), -1, codes) if missing else codes, words
 
 
 def _word(value: object) -> str:

@@ -17,7 +17,7 @@ _PATTERNS: list[tuple[Hint, str]] = [
     (
         "key",
         r"(?!(n|num|number|count|has|is) )(.* )?(?<!per )"
-        r"(id|idno|idnum|uid|identifier|sku|isbn|ean|upc|ssn|fips|barcode|zip|unnamed 0|"
+        r"(id|idno|idnum|uid|identifier|sku|isbn|ean|upc|ssn|fips|barcode|(tele)?phone|zip|unnamed 0|"
         rf"(zip|post|postal) ?code|({_THINGS}|phone) ?(id|key|no|nr|num|number))( \d+)?|id( \w+)+",
     ),
     (
@@ -40,7 +40,7 @@ _PATTERNS: list[tuple[Hint, str]] = [
     ),
     (
         "key if unique",
-        rf"{_THINGS}|(.+ )?(nr|number|code|ref|key|phone)|.+ (no|num)|pid|idx|index|rownames?|"
+        rf"{_THINGS}|(.+ )?(nr|number|code|ref|key)|.+ (no|num)|pid|idx|index|rownames?|"
         r"level 0|column 1|",
     ),
 ]

@@ -29,6 +29,7 @@ _WHOLE_NUMBER = re.compile(r"-?[0-9]+")
 _OPEN_CLASS = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(\+|or \w+)|\d+ ?(-|–|to) ?\d+|others?", re.I)
 _FAULT = re.compile(r"err(or)?\b.*|#.*", re.IGNORECASE)
 _NESTED_AS_TEXT = re.compile(r"\[(?!\d+ ?- ?\d+\]).*\]|\{.*\}", re.DOTALL)
+_NETWORK_ADDRESS = re.compile(r"([12]?\d?\d\.){3}[12]?\d?\d")
 _LETTERED = re.compile(r"\d+[A-JLN-Z]|[A-Z]{1,3}-?\d+")  # K and M multiply
 
 
@@ -99,25 +100,33 @@ def _of_words(census: Census, hint: Hint) -> Kind:
         return "unsupported type"
     if counts[[DATE_LIKE.fullmatch(word) is not None for word in words]].sum() > counts.sum() / 2:
         return "dates"
-    is_number = _are_numbers(census)
+    is_number = _are_numbers(census, hint)
     numbers, others = counts[is_number], counts[~is_number]
-    if numbers.sum() > others.sum() or len(numbers) > _MOST_CODES * len(others):
+    if numbers.sum() > others.sum() or len(numbers) > _MOST_DOSES * len(others):
         if not all(map(_WHOLE_NUMBER.fullmatch, numbers.index)):
-            return "numbers"
+            return "key" if hint == "key" and census.distinct_share > 0.5 else "numbers"
         if not _are_codes(numbers, others):
             return _of_digits(census, numbers, others, hint)
     most_levels = min(_MOST_LEVELS, max(10, 0.9 * census.n_present))
     return "free text" if len(words) > most_levels else "text"
 
 
-def _are_numbers(census: Census) -> Array:
-    """Of each word. A few doses such as "5 mg" are levels, and "12 High" is in no unit."""
-    cells = list(map(parse, census.counts.index))
+def _are_numbers(census: Census, hint: Hint) -> Array:
+    """Of each word. A few doses such as "5 mg" are levels, "12 High" is in no unit, and
+    "No. 12" is a name."""
+    words = census.counts.index
+    if all(map(_NETWORK_ADDRESS.fullmatch, words)):
+        return np.zeros(len(words), bool)
+    cells = list(map(parse, words))
     units = Counter(cell.symbol for cell in cells if cell and cell.unit)
     has_many = units.total() > _MOST_DOSES or census.distinct_share > 0.5
     shared = [unit for unit, n in units.items() if n > max(_MOST_DOSES, 0.8 * units.total())]
 
+    is_amount = hint == "amount" or any(cell and not cell.digits.isdigit() for cell in cells)
+
     def counts(cell: Spelled) -> bool:
+        if cell.unit == "prefix" and not is_amount:
+            return False
         return not cell.unit or (has_many and cell.unit == "known") or cell.symbol in shared
 
     return np.array([cell is not None and counts(cell) for cell in cells])

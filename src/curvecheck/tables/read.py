@@ -179,13 +179,14 @@ def _matrix(
 ) -> tuple[Array, dict[Name, pd.Categorical]]:
     if not columns:
         return np.empty((len(cells), 0)), {}
-    check_table_fits((len(cells), len(columns)), argument)
     if list(columns) != (held := cells.columns.tolist()):
         place = {name: position for position, name in enumerate(held)}
         places = [place[name] for name in columns]
         is_run = places == list(range(places[0], places[-1] + 1))  # a slice copies nothing
         cells = cells.iloc[:, slice(places[0], places[-1] + 1) if is_run else places]
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in cells.dtypes):
+    dtypes = set(cells.dtypes)
+    check_table_fits(cells.shape, argument, copies=1 if dtypes == {np.dtype(float)} else 2)
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
         return np.asarray(cells.to_numpy(np.float64)), {}
     if not lenient:
         return np.stack([as_numbers(cells[name], labels, argument) for name in columns]).T, {}

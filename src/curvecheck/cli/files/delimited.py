@@ -21,6 +21,7 @@ from curvecheck.cli.files.text_layout import (
 )
 from curvecheck.cli.files.tidying import tidied
 from curvecheck.core.errors import TableError
+from curvecheck.core.memory import check_table_fits
 from curvecheck.tables.census import MISSING_WORDS
 from curvecheck.tables.spelled_numbers import is_number, parse, shown_mark
 
@@ -49,6 +50,8 @@ def read_delimited(source: bytes, options: FileOptions) -> Sheet:
     rows = list(itertools.islice(records(head, separator), HEAD_ROWS))
     header = find_header([row.cells for row in rows], options.header)
     first = [row.cells for row in rows[header.n_rows :]]
+    if separator != "," and _lacks_its_corner(header.names, first):
+        header = header._replace(names=["", *header.names])
     width = max([len(header.names), *map(len, first)])
     numeric = columns_of_numbers(first)
     # Only in a comma-separated file is a bare 1.234 surely a decimal. While the mark is not
@@ -65,6 +68,7 @@ def read_delimited(source: bytes, options: FileOptions) -> Sheet:
     data, has_spaced_quotes = text[start:].encode(), f'{separator} "' in text
     n_skipped_lines = text.count("\n", 0, start)
     del text
+    check_table_fits((data.count(b"\n"), width), "the table", copies=4)
 
     def parsed(**how: Any) -> pd.DataFrame:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
@@ -74,7 +78,7 @@ def read_delimited(source: bytes, options: FileOptions) -> Sheet:
                 header=None,
                 names=range(width),
                 index_col=False,
-                skipinitialspace=has_spaced_quotes,
+                skipinitialspace=has_spaced_quotes or separator == " ",
                 keep_default_na=False,
                 low_memory=False,
                 **how,
@@ -100,6 +104,13 @@ def read_delimited(source: bytes, options: FileOptions) -> Sheet:
     return tidied(body, lambda: parsed(dtype=str, na_values=[""]), header, options, style)
 
 
+def _lacks_its_corner(names: list[str], rows: list[list[str]]) -> bool:
+    """R's write.table starts each row with its label, and has no cell for it in the header."""
+    rows = list(filter(any, rows))
+    is_longer = len(names) > 0 and all(len(row) == len(names) + 1 and row[-1] for row in rows)
+    return is_longer and len({row[0] for row in rows}) == len(rows) > 1
+
+
 def _is_code(cell: str) -> bool:
     return _SPOILT_BY_PARSING.fullmatch(cell.strip(' "')) is not None
 
@@ -119,7 +130,8 @@ def _check_records(data: bytes, separator: str, width: int, numeric: set[int], o
         whole = text[start : record.end]
         lines = whole.splitlines()
         is_open = record.end == len(text) and len(lines) > 1 and whole.count('"') % 2 == 1
-        if is_open or sum(map(is_a_row, lines[1:])) > (len(lines) - 1) / 2:
+        # Of a cell that is meant to wrap, at most the first line or the last looks like a row.
+        if is_open or (len(lines) > 1 and sum(map(is_a_row, lines)) > max(1, len(lines) / 2)):
             raise TableError(
                 f"a quote on line {line} runs on to line {line + len(lines) - 1}, so the rows "
                 'between would be read as one cell. Remove it, or double it ("") inside quotes.'

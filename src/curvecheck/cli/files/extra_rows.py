@@ -9,12 +9,13 @@ from curvecheck.core.types import Array
 from curvecheck.tables.spelled_numbers import is_number
 from curvecheck.tables.totals import totals_row
 
-_SUM = r"(sub|grand)?-?(total[es]?|totaal|sum|summe|suma)|(ins)?gesamt[a-z]*|all|合計|合计|総計"
-_SUMMARY = rf"(?i)(.* )?({_SUM}|overall|average|avg|mean|median)([ :.].*)?"
+_SUM = r"(?:sub|grand)?-?(?:total[es]?|totaal|summe|suma?)|(?:ins)?gesamt[a-z]*|all|合計|合计|総計"
+_SUMMARY = rf"(?i)(?:^| )(?:{_SUM}|overall|average|avg|mean|median)(?:$|[ :.])"
 _RULE = r"[-=_*+`~ ]{3,}"
 _REMARK = re.compile(r"[#*(].*|.*:.*[^\d:]{2}.*|\S+( \S+){3,}|\d+ (rows|records)\b.*", re.DOTALL)
 _ROUNDING = 0.005
 _MOST_FOOTNOTES = 20
+_MOST_SUMMARIES = 500
 
 
 def layout_rows(table: pd.DataFrame, names: list[str]) -> dict[int, str]:
@@ -46,9 +47,11 @@ def summary_rows(table: pd.DataFrame) -> dict[int, str]:
     values = table[numeric].to_numpy(np.float64)
     labelled: dict[int, str] = {}
     for name in [name for name, dtype in table.dtypes.items() if dtype.kind == "O"][:3]:
-        codes, words = pd.factorize(table[name].astype("str"))
-        for row in np.flatnonzero(np.append(words.str.fullmatch(_SUMMARY), False)[codes]).tolist():
-            labelled.setdefault(row, words[codes[row]])
+        words = table[name].astype("str")
+        for row in np.flatnonzero(words.str.contains(_SUMMARY, na=False)).tolist():
+            labelled.setdefault(row, words.iloc[row])
+    if len(labelled) > _MOST_SUMMARIES:  # the word is a level
+        labelled = dict(sorted(labelled.items())[-1:])
     is_data = np.ones(len(table), bool)
     is_data[list(labelled)] = False
     whole, found, start = None, {}, 0

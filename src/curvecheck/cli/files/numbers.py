@@ -9,8 +9,10 @@ from curvecheck.core.errors import TableError
 from curvecheck.core.types import Array
 from curvecheck.core.words import quote
 from curvecheck.tables import spelled_numbers as spelling
-from curvecheck.tables.census import distinct_words
+from curvecheck.tables.census import MISSING_WORDS, distinct_words
 from curvecheck.tables.columns import kind_of
+
+_GLANCE = 500
 
 
 class _Column(NamedTuple):
@@ -29,7 +31,7 @@ def with_numbers_read(table: pd.DataFrame, names: list[str], decimal: str | None
     stays, for the library's own door to name."""
     columns = {}
     for name in names:
-        if table[name].dtype.kind == "O" and kind_of(table[name]) == "numbers":
+        if table[name].dtype.kind == "O" and _holds_numbers(table[name]):
             text = table[name]
             if text.dtype == object:  # a workbook's own numbers need no reading
                 text = text.where([isinstance(cell, str) for cell in text])
@@ -50,6 +52,14 @@ def with_numbers_read(table: pd.DataFrame, names: list[str], decimal: str | None
     return table
 
 
+def _holds_numbers(column: pd.Series) -> bool:
+    """A glance rules out most text, which saves a census of it."""
+    filled = column.dropna()
+    glance = set(filled.iloc[:: len(filled) // _GLANCE + 1].astype(str))
+    is_sparse = all(word.lower() in MISSING_WORDS for word in glance)
+    return (is_sparse or any(map(spelling.parse, glance))) and kind_of(column) == "numbers"
+
+
 def _check_one_spelling(
     table: pd.DataFrame, name: str, column: _Column, values: Array, mark: str | None
 ) -> None:
@@ -60,7 +70,7 @@ def _check_one_spelling(
                 f"{text} (row {row}, column {quote(name)}) can be read in two ways. Pass "
                 "--decimal . or --decimal , to say which is the decimal mark."
             )
-        if cell is None or not np.isnan(values[word]) or cell.unit == "other":
+        if cell is None or not np.isnan(values[word]) or cell.unit in ("other", "prefix"):
             continue
         text, row = column.example(word, table)
         if mark is not None and mark not in cell.marks:

@@ -16,7 +16,7 @@ from curvecheck.cli.files.sheet import FileOptions, Sheet
 from curvecheck.cli.files.typed import read_arrow, read_json, read_parquet
 from curvecheck.cli.files.workbook import read_workbook
 from curvecheck.core.errors import TableError, TooLargeError
-from curvecheck.core.memory import memory_left
+from curvecheck.core.memory import check_room
 
 _FORMATS = {
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
@@ -31,11 +31,11 @@ _READERS = {
     "parquet": read_parquet,
     "arrow": read_arrow,
 }
-# Peak memory while reading, for each byte of the file. Arrow's readers check their own.
-_GROWTH = {"csv": 5, "json": 12, "xlsx": 25, "parquet": 2, "arrow": 2}
+# Peak memory while reading, for each byte of the file. Cells are counted later, if they can be.
+_GROWTH = {"csv": 4, "json": 16, "xlsx": 36, "parquet": 2, "arrow": 2}
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zip", ".zst")
 _ARCHIVES = (".tar", ".tgz", ".7z", ".rar")
-_BLOCK = 2**24
+_BLOCK = 2**22
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _UNREADABLE = (ValueError, LookupError, OSError, csv.Error, pd.errors.ParserWarning, *_DAMAGE)
 
@@ -79,14 +79,11 @@ def _decompressed(file: BinaryIO, suffix: str) -> BinaryIO:
 
 def _bytes_of(file: BinaryIO, growth: int, known_size: int = 0) -> bytes:
     """A pipe or a compressed file shows its size only as it is read."""
-    left, size = memory_left(), 0
-    blocks: list[bytes] = []
-    while max(size, known_size) * growth <= left:
+    size, blocks = 0, list[bytes]()
+    what = "reading it" if known_size else "reading even part of it"
+    while True:
+        check_room(max(size, known_size) * growth, what, "Split it, or use dask from Python.")
         if not (block := file.read(_BLOCK)):
             return b"".join(blocks)
         blocks.append(block)
         size += len(block)
-    raise TooLargeError(
-        f"reading it would take over {max(size, known_size) * growth / 1e9:,.2f} GB, and "
-        f"{left / 1e9:,.2f} GB of memory is left. Split the file, or use dask from Python."
-    )

@@ -111,7 +111,9 @@ def _with_units(rows: Rows, place: int) -> Header:
     elsewhere = {cell.strip() for row in below for j, cell in enumerate(row) if j in numeric}
     if not words or _has_numbers(words) or elsewhere.intersection(words):
         return header
-    if len(set(words)) > 1 or is_unit(words[0]):
+    has_no_labels = not any(c.strip() for j, c in enumerate(rows[place + 1]) if j not in numeric)
+    is_names = len(set(words)) > 1 and all(word.islower() for word in words)
+    if any(map(is_unit, words)) or (is_names and has_no_labels):
         note = f"left out the row under the header, which holds no data ({names(words, 3)})."
         return Header(place + 2, header.names, (note,))
     return header

@@ -22,7 +22,7 @@ def read_parquet(source: bytes | Path, options: FileOptions) -> Sheet:
     if not dataset.fragments:
         raise TableError("the folder holds no Parquet file.")
     n_rows = sum(part.metadata.num_rows for part in dataset.fragments)
-    check_table_fits((n_rows, len(dataset.schema)), "the table", extra_copies=2)
+    check_table_fits((n_rows, len(dataset.schema)), "the table", copies=4)
     later = {name for part in dataset.fragments for name in part.physical_schema.names}
     if unknown := later.difference(dataset.schema.names):
         raise TableError(f"only some of the folder's files have the column {min(unknown)!r}.")

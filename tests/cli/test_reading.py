@@ -37,6 +37,11 @@ def numbers(path, **options):
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("\n", ",\n"),
         CLEAN.replace("25,", "25,n/a"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("count\n", "count\n,EUR,units\n"),
+        "name\tprice\tcount\n1\tx\t1234.5\t3\n2\ty\t-0.25\t\n3\tx\t7\t5\n".replace(
+            "\t\n", "\tNA\n"
+        ),
         CLEAN.replace("25,", "25, NA "),
     ],
 )
@@ -91,3 +96,23 @@ def test_options_settle_what_is_unclear(tmp_path):
     assert table.values.tolist() == [[7, 1.234], [8, 2.5]]
     path.write_text("id,x\n007,1\n7,2\n")
     assert list(read_file(path, FileOptions(labels=("id",)))["id"]) == ["007", "7"]
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_a_cell_that_is_meant_to_wrap_is_no_stray_quote(tmp_path, place):
+    table = pd.DataFrame({"a": [1.5, 2.5], "b": [3, 4]})
+    table.insert(place, "address", "12 Main St, Apt 4\nLondon, UK")
+    table.to_csv(path := tmp_path / "table.csv", index=False)
+    assert read_file(path, FileOptions()).to_dict("list") == table.to_dict("list")
+
+
+def test_tiny_decimals_are_not_zero(tmp_path):
+    (path := tmp_path / "table.csv").write_text("a,b\n0.0000000000000000000123,1\n")
+    assert read_file(path, FileOptions())["a"].item() == 1.23e-20
+
+
+def test_a_sheet_of_notes_is_passed_over(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"Notes": ["Prices in euros"]}).to_excel(book, sheet_name="about", index=False)
+        EXPECTED.assign(name=list("xyx")).to_excel(book, sheet_name="data", index=False)
+    pd.testing.assert_frame_equal(numbers(path), EXPECTED)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from curvecheck.tables.chunks import map_chunks, read_source
-from curvecheck.tables.columns import kind_of
+from curvecheck.tables.columns import as_levels, kind_of
 from curvecheck.tables.read import read_table
 from curvecheck.tables.table import concatenate
 from curvecheck.tables.times import as_times
@@ -56,6 +56,15 @@ KINDS = [
     ("rating", among(RATINGS, *["ERR"] * 30), "numbers"),
     ("rating", among(RATINGS, "oops", "oops"), "numbers"),
     ("rain", among((SPARSE / 8).astype(str), *["T"] * 200), "numbers"),
+    ("lead", among((SPARSE[:40] / 8).astype(str), *["<0.5"] * 27), "numbers"),
+    ("x", [f"{n}pcs" for n in SPARSE], "numbers"),
+    ("x", [f"R {n}.50" for n in SPARSE], "numbers"),
+    ("x", [f"No. {n}" for n in SPARSE], "free text"),
+    ("x", [f"+1 555 {n % 900 + 100} 4567" for n in GAPS], "free text"),
+    ("x", [f"192.168.{100 + n % 150}.{100 + n % 151}" for n in GAPS], "free text"),
+    ("x", np.full(N, np.nan), "empty"),
+    ("date", 40_000 + SPARSE % 900, "dates"),
+    ("response_time", 40_000 + SPARSE % 900, "numbers"),
     ("dose", [f"{n} mg" for n in RATINGS], "text"),
     ("mass", [f"{n} mg" for n in SPARSE], "numbers"),
 ]
@@ -86,6 +95,9 @@ def test_a_columns_kind_in_any_order_as_text_and_in_chunks(name, cells, kind):
         (["1.234,5 kr", "2,5 kr", "3,5- "], [1234.5, 2.5, -3.5]),
         (["１２３", "４．５", "−٣"], [123, 4.5, -3]),
         (["($1,200.50)", "$(3)", "$-4"], [-1200.5, -3, -4]),
+        (["$5,314", "$4,670"], [5314, 4670]),
+        (["'12.5", '="3"', "\u200e4"], [12.5, 3, 4]),
+        (["5", "6", "3 million"], None),
         (["1,200", "980", "455"], [1200, 980, 455]),
         (["7%", "0.7 %", "110%"], [0.07, 0.007, 1.1]),
         (["TRUE", "false", "True"], [1, 0, 1]),
@@ -140,3 +152,21 @@ def test_durations_however_written(cell):
     column = pd.Series([cell, None])
     assert kind_of(column) == "dates"
     assert as_times(column).tolist() == [pd.Timedelta(minutes=90), pd.NaT]
+
+
+@pytest.mark.parametrize(
+    ("cells", "known", "expected"),
+    [
+        (["1.0", "2", "NA", "TRUE"], None, ["1", "2", None, "True"]),
+        (["2026-01-31T00:00:00", "2026-01-31 01:00+01:00"], None, ["2026-01-31"] * 2),
+        (["+", "-", "?", "none"], None, ["+", "-", None, "none"]),
+        (["1.1", "1.10"], None, ["1.1", "1.10"]),
+        (["NA", "null"], ["NA", "EU"], ["NA", None]),
+        ([1002, 7], ["01002", "07", "007"], ["01002", "7"]),
+        ([1.0, 2.5], ["1.0", "2.50"], ["1.0", "2.50"]),
+        (["31/01/2026"], ["2026-01-31 00:00:00"], ["2026-01-31 00:00:00"]),
+    ],
+)
+def test_levels_have_one_spelling_or_take_the_references(cells, known, expected):
+    levels = as_levels(pd.Series(cells), known)
+    assert [None if pd.isna(level) else level for level in levels] == expected

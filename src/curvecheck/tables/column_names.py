@@ -17,7 +17,8 @@ _PATTERNS: list[tuple[Hint, str]] = [
     (
         "key",
         r"(?!(n|num|number|count|has|is) )(.* )?(?<!per )"
-        r"(id|idno|idnum|uid|identifier|sku|isbn|ean|upc|ssn|fips|barcode|(tele)?phone|zip|unnamed 0|"
+        r"(id|idno|idnum|uid|identifier|sku|isbn|ean|upc|ssn|fips|barcode|"
+        r"(tele)?phone|zip|unnamed 0|"
         rf"(zip|post|postal) ?code|({_THINGS}|phone) ?(id|key|no|nr|num|number))( \d+)?|id( \w+)+",
     ),
     (

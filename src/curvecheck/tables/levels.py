@@ -11,8 +11,6 @@ import pandas as pd
 from curvecheck.tables.census import MISSING_WORDS, factorized
 from curvecheck.tables.times import DATE_LIKE, as_times
 
-MISSING_LEVELS = MISSING_WORDS - {"none"}
-"""Text for a missing level. "None" is an answer, as in "side effects: none"."""
 _ZERO_FRACTION = re.compile(r"(-?(?:0|[1-9]\d*))\.0+")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?")
 _TRUTHS = {"true": "True", "false": "False"}
@@ -27,7 +25,8 @@ def as_levels(column: pd.Series, known: Sequence[str] | None = None) -> pd.Categ
     words = list(map(level_text, distinct))
     is_declared = known is None and isinstance(column.dtype, pd.CategoricalDtype)
     kept = set(known or ())
-    words = [word if word in kept else _plain(word, is_declared) for word in words]
+    missing = set() if is_declared else missing_levels(words)
+    words = [word if word in kept else "" if word in missing else _plain(word) for word in words]
     if known:
         words = respelled(words, known)
     places = {level: place for place, level in enumerate(sorted(set(words) - {""}))}
@@ -58,9 +57,13 @@ def respelled(words: list[str], known: Sequence[str]) -> list[str]:
     return [matched.get(word, word) for word in words]
 
 
-def _plain(word: str, is_declared: bool) -> str:
-    if word.lower() in MISSING_LEVELS:
-        return word if is_declared else ""
+def missing_levels(words: Sequence[str]) -> set[str]:
+    """Those that stand for no value. "None" is an answer, and so is "-" beside "+"."""
+    missing = MISSING_WORDS - {"none"} - ({"-"} if "+" in words else set())
+    return {word for word in words if word.lower() in missing}
+
+
+def _plain(word: str) -> str:
     if whole := _ZERO_FRACTION.fullmatch(word):
         return whole[1]
     if _ISO_TIME.fullmatch(word) and pd.notna(time := pd.to_datetime(word, errors="coerce")):

@@ -9,7 +9,7 @@ from curvecheck.cli.files.sheet import folded
 from curvecheck.core.errors import OptionError
 from curvecheck.core.words import suggestion
 from curvecheck.tables.census import factorized
-from curvecheck.tables.levels import MISSING_LEVELS, level_text
+from curvecheck.tables.levels import level_text, missing_levels
 from curvecheck.tables.table import Layout
 
 _NUMBERS = (r"0|-?[1-9][0-9]{0,17}", r"-?(0|[1-9][0-9]{0,14})(\.0|\.[0-9]*[1-9])?")
@@ -74,7 +74,7 @@ def _as_labels(column: pd.Series, kept: Collection[str] | None = None) -> pd.Ser
     codes, distinct = factorized(column)
     words = pd.Series([*map(level_text, distinct), None], dtype="str")
     if kept is not None:
-        words = words.mask(words.str.lower().isin(MISSING_LEVELS) & ~words.isin(list(kept)))
+        words = words.mask(words.isin(missing_levels(words.dropna().tolist()).difference(kept)))
     present = words.dropna()
     if any(present.str.fullmatch(form).all() for form in _NUMBERS):
         numbers = pd.to_numeric(words, dtype_backend="numpy_nullable")

@@ -85,7 +85,7 @@ def find_header(rows: Rows, stated: int | None) -> Header:
     following = next((i for i in range(place + 1, len(rows)) if filled[i]), place)
     # A header with a blank corner, or just a long note?
     if filled[place] < width <= filled[following] and not _has_numbers(rows[following]):
-        is_names = not any(is_unit(cell.strip()) for cell in rows[following])
+        is_names = sum(is_unit(cell.strip()) for cell in rows[following]) <= width / 3
         if is_names and any(map(_has_numbers, rows[following + 1 :])):
             place = following
     numeric = columns_of_numbers(rows[place + 1 :])

@@ -62,4 +62,5 @@ def _as_text(cell: object) -> object:
         return str(cell).removesuffix(" 00:00:00")
     if not isinstance(cell, str) or not cell.lstrip().startswith(("=", "+", "-", "@")):
         return cell
-    return cell if cell.strip() == "-" or is_number(cell.strip()) else f"'{cell}"
+    is_harmless = cell.strip() == "-" or ("=" not in cell and is_number(cell.strip()))
+    return cell if is_harmless else f"'{cell}"

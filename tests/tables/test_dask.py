@@ -286,14 +286,12 @@ def test_rows_that_come_in_another_order_each_time():
         xr.testing.assert_allclose(lazy.sortby("obs"), eager)
 
 
-@pytest.mark.usefixtures("synchronous")
-def test_a_merged_table():
+def test_a_merged_table(client):
     frame = table(2000, 15)
     left, right = (dd.from_pandas(frame[["row", *part]], 5) for part in ("ab", "cd"))
     screen = cc.Screen.fit(frame[["row", *"abcd"]][100:], id="row")
     merged = left.merge(right, on="row")
-    with dask.config.set(scheduler="threads"):
-        lazy, eager = (screen.find_outliers(data).flagged for data in (merged, merged.compute()))
+    lazy, eager = (screen.find_outliers(data).flagged for data in (merged, merged.compute()))
     assert lazy["reason"].to_dict() == eager["reason"].to_dict() != {}
 
 

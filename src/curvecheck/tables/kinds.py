@@ -35,7 +35,7 @@ _LETTERED = re.compile(r"\d+[A-JLN-Z]|[A-Z]{1,3}-?\d+")  # K and M multiply
 
 def kind_from(census: Census, hint: Hint) -> Kind:
     if not census.n_present:
-        return "empty"
+        return "empty" if census.n_missing or census.holds_words else "numbers"
     return _of_words(census, hint) if census.holds_words else _of_numbers(census, hint)
 
 

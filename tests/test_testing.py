@@ -27,7 +27,7 @@ def test_a_failure_says_what_moved(notes, assertion):
     for part in (
         "Top is higher by 1.",
         "(interval ",
-        "the limit is ±0.0",
+        "the limit is 10.",
         "50 batch rows against 50",
     ):
         assert part in message

@@ -18,8 +18,8 @@ from .embedding.scores.embedding_quality import trustworthiness as trustworthine
 from .embedding.scores.result import EmbeddingQuality as EmbeddingQuality
 from .embedding.sweep.result import SweepResult as SweepResult
 from .embedding.sweep.run import sweep as sweep
-from .gates.result import DriftResult as DriftResult
-from .gates.result import ValidationReport as ValidationReport
+from .gates.report.result import DriftResult as DriftResult
+from .gates.report.result import ValidationReport as ValidationReport
 from .gates.validate import drift_test as drift_test
 from .gates.validate import validate as validate
 from .outliers.chi2_test import Chi2Result as Chi2Result

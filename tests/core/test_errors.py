@@ -36,6 +36,6 @@ def test_the_gate_does_not_take_its_own_failure_for_the_batchs(iris, monkeypatch
         raise ValueError("a bug")
 
     screen = cc.Screen.fit(iris)
-    monkeypatch.setattr("curvecheck.summaries.profile.Profile.of", broken)
+    monkeypatch.setattr("curvecheck.summaries.distribution.Shape.of", broken)
     with pytest.raises(ValueError, match="a bug"):
         cc.validate(iris, screen)

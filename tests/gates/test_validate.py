@@ -39,9 +39,9 @@ def with_cells(table, rows, column, change):
             lambda t: with_cells(t, slice(250), "d", lambda x: np.nan),
             "missing",
             "d",
-            "missing in 50%",
+            "50% of d is missing, up from none",
         ),
-        (lambda t: t.assign(d=None), "missing", "d", "missing in 100%"),
+        (lambda t: t.assign(d=None), "missing", "d", "100% of d is missing"),
         (lambda t: with_cells(t, [7], "e", lambda x: 1000 * x), "gross outliers", "e", "row 'r7'"),
         (lambda t: with_cells(t, [7], "e", lambda x: np.inf), "gross outliers", "e", "infinite"),
         (lambda t: with_cells(t, slice(25), "e", lambda x: x + 45), "outlier rate", "e", "top"),
@@ -49,7 +49,7 @@ def with_cells(table, rows, column, change):
             lambda t: t.assign(version=4),
             "unseen levels",
             "version",
-            "constant version changed from 3.0 to 4.0",
+            "version is 4 in place of the constant 3",
         ),
         (
             lambda t: with_cells(t, slice(25), "colour", lambda x: "pink"),
@@ -57,7 +57,12 @@ def with_cells(table, rows, column, change):
             "colour",
             "'pink'",
         ),
-        (lambda t: t.replace("red", "blue"), "categories", "colour", "'red' in 0%"),
+        (
+            lambda t: t.replace("red", "blue"),
+            "categories",
+            "colour",
+            "0% of colour is 'red', down from",
+        ),
         (
             lambda t: with_cells(t, slice(25), "total", lambda x: x + 1),
             "rules",
@@ -65,9 +70,9 @@ def with_cells(table, rows, column, change):
             "total = a + b is broken",
         ),
         (lambda t: t[:0], "schema", None, "no rows"),
-        (lambda t: t.drop(columns="f"), "schema", None, "only reference has 'f'"),
-        (lambda t: t.assign(z=0.5), "schema", None, "only batch has 'z'"),
-        (lambda t: t.assign(g="n.a."), "schema", None, "'g'"),
+        (lambda t: t.drop(columns="f"), "schema", "f", "'f' is absent"),
+        (lambda t: t.assign(z=0.5), "schema", "z", "'z' is new"),
+        (lambda t: t.assign(g="n.a."), "schema", "g", "100% of g is not a number, such as 'n.a.'"),
     ],
 )
 def test_each_fault_fails_with_its_cause(screen, rng, figure_text, fault, check, column, words):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -14,7 +14,10 @@ from curvecheck.core.report import write_report
 from curvecheck.core.summary import Summary
 from curvecheck.core.types import Name, TableLike
 from curvecheck.core.words import count
+from curvecheck.gates.learning import Batching, learn
 from curvecheck.gates.reference import Reference
+from curvecheck.gates.report.basis import describe_gate
+from curvecheck.gates.updating import update
 from curvecheck.outliers.batch import score_batch
 from curvecheck.outliers.columns.requirements import check_varies
 from curvecheck.outliers.pvalues.decision import check_decision
@@ -25,11 +28,13 @@ from curvecheck.screen.file import read_screen, write_screen
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Screen(Reference):
-    """A model of a sound reference table, for screening batches. Make one with ``Screen.fit``.
+    """What sound data taught: a model of its rows and a history of its batches.
 
-    P-values are ranks among the scores of reference rows, each held out of the fit, so they hold
-    for data of any shape as long as sound batch rows are like the reference's. Beyond the
-    reference's scores a Pareto tail is extrapolated.
+    Make one with ``Screen.fit``.
+
+    A row's p-value is its rank among reference rows that were held out of the fit, so it holds
+    for data of any shape as long as sound rows are like the reference's. Beyond the reference's
+    scores a tail is extrapolated.
 
     Examples
     --------
@@ -43,20 +48,79 @@ class Screen(Reference):
     @classmethod
     def fit(
         cls,
-        reference: TableLike,
+        reference: TableLike | Sequence[TableLike],
         *,
+        time: Name | None = None,
+        every: str | None = None,
+        batch: Name | None = None,
         by: Any = None,
         id: Any = None,
         columns: Sequence[Name] | None = None,
+        **settings: Any,
     ) -> Screen:
-        """Learn from ``reference``, which needs at least 10 rows in each group; 100 is better.
+        """Learn from a sound table, or from a list of past batches, oldest first.
 
-        A few gross rows in it do no harm. At most 10,000 rows of each group enter the model.
+        It needs at least 10 rows in each group; 100 is better. A few gross rows do no harm. At
+        most 10,000 rows of each group enter the row model, and the last 60 batches the history.
+
+        Parameters
+        ----------
+        time, every
+            The column that dates the rows, and the period of a batch: ``"h"``, ``"D"``, ``"W"``,
+            ``"M"``, ``"Q"``, ``"Y"``, or a length such as ``"6h"``. Without them a dated table is
+            cut by each likely period, and ``validate`` takes the one most like its batch.
+        batch
+            A column whose values tell the table's batches apart, such as a load's number.
+        settings
+            Options of ``validate`` to save with the screen: ``false_alarm``, ``tolerance``,
+            ``strict_rules``, ``ignore``, ``warn``, ``limits``, ``required`` and ``unique``.
+
+        Examples
+        --------
+        >>> import curvecheck as cc
+        >>> notes = cc.datasets.banknotes()[:100].drop(columns="Status")
+        >>> cc.Screen.fit([notes[k::4] for k in range(4)], limits={"Top": (0, None)}).n_batches
+        4
         """
-        screen = cls.learn(reference, columns=columns, by=by, id=id)
-        for group in screen.row_models:
+        learnt = learn(reference, Batching(time, every, batch), columns=columns, by=by, id=id)
+        for group in learnt.row_models:
             check_varies(group.model.plan, group.name, "reference")
-        return screen
+        saved = learnt.settings.changed(learnt.roles, (), **settings)
+        return cls(**vars(replace(learnt, settings=saved)))
+
+    def update(
+        self, batch: TableLike, *, accept: Collection[Name] | None = None, **options: Any
+    ) -> Screen:
+        """A new screen with ``batch`` in its history. No past row is needed.
+
+        A batch that fails ``validate`` is left out, with a warning, so that a fault never becomes
+        normal by repeating. The row model is not refitted.
+
+        Parameters
+        ----------
+        accept
+            Columns, or checks such as ``"volume"``, whose change is known and is the new normal.
+            An accepted column may be new, gone or of another type.
+        options
+            As for ``validate``, for judging this batch only.
+
+        Examples
+        --------
+        >>> import curvecheck as cc
+        >>> notes = cc.datasets.banknotes()[:100].drop(columns="Status")
+        >>> screen = cc.Screen.fit([notes[k::5] for k in range(3)])
+        >>> in_cm = notes.assign(Top=notes["Top"] / 10)
+        >>> cc.validate(in_cm[4::5], screen).passed
+        False
+        >>> cc.validate(in_cm[4::5], screen.update(in_cm[3::5], accept=["Top"])).passed
+        True
+        """
+        return update(self, batch, accept, **options)
+
+    @property
+    def n_batches(self) -> int:
+        """How many past batches the history holds; of a table cut in several ways, the most."""
+        return max(map(len, self.histories), default=0)
 
     @property
     def plan(self) -> pd.DataFrame:
@@ -77,7 +141,9 @@ class Screen(Reference):
         Columns are matched by name. ``by`` and ``id`` default to the reference's columns.
         """
         check_decision(alpha, control)
-        rows = score_batch(self.read_batch(batch, by=by, id=id), self.row_models)
+        rows = score_batch(
+            self.read_batch(batch, by=by, id=id), self.row_models, self.beyond_row_models
+        )
         held_out = sum(group.n_held_out for group in self.row_models)
         models = describe_models([group.model for group in self.row_models])
         return report(
@@ -91,7 +157,7 @@ class Screen(Reference):
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write versioned JSON, atomically. Its size does not grow with the reference."""
+        """Write versioned JSON, atomically. Its size is bounded, whatever the reference."""
         write_screen(self, path)
 
     @classmethod
@@ -101,11 +167,9 @@ class Screen(Reference):
 
     def summary(self) -> Summary:
         rows = count(sum(group.n_rows for group in self.row_models), "reference row")
-        groups = f" in {count(len(self.row_models), 'group')}" if self.is_grouped else ""
-        findings = []
-        if gross := sum(
-            group.n_gross + max(group.n_broken, default=0) for group in self.row_models
-        ):
+        groups = f" in {count(len(self.row_models), 'group')}" if self.by is not None else ""
+        findings = describe_gate(self)
+        if gross := sum(group.n_gross for group in self.row_models):
             findings.append(
                 f"Gross or rule-breaking reference rows: {gross:,}. Batch rows like them will be "
                 "flagged; find_outliers(reference) lists them."
@@ -116,7 +180,8 @@ class Screen(Reference):
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict and the plan as plain JSON values. ``save`` writes the whole model."""
-        return {"verdict": self.summary().verdict, "plan": to_plain(self.plan)}
+        verdict = self.summary().verdict
+        return {"verdict": verdict, "n_batches": self.n_batches, "plan": to_plain(self.plan)}
 
     def to_html(self, path: str | os.PathLike[str], *, title: str | None = None) -> None:
         """Write the plan as a self-contained page."""

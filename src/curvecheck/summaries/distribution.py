@@ -1,52 +1,156 @@
-"""What a table's numeric columns look like, in a size that does not grow with its rows."""
+"""What one column looks like, in a size that does not grow with its rows and gives none away."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from curvecheck.core.blocks import map_blocks, row_blocks
+from curvecheck.core.privacy import LEAST_ROWS, rounded_outwards
 from curvecheck.core.types import Array
 
-SLICES = 200
+LEAST_VALUES = 10
+"""Fewer values than this have no location or spread."""
+_TRIM, _CLIP = 0.05, 0.005
+_SLICES = 20
+_BOUNDS_PER_DOUBLING = 16
+_DIGITS, _DIGIT_ROWS, _USUAL = 6, 200, 0.7
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The location and spread of ``n`` values. Each error is a standard error times √n.
+
+    ``middle`` is the 5% trimmed mean. ``width`` is the mean distance from the median, without the
+    largest 5%. ``sd`` is the standard deviation with 0.5% clipped at each end.
+    """
+
+    n: int
+    middle: float
+    middle_error: float
+    width: float
+    width_error: float
+    sd: float
+
+    @classmethod
+    def of(cls, ordered: Array) -> Shape:
+        n = len(ordered)
+        origin = ordered[(n - 1) // 2] / 2 + ordered[n // 2] / 2
+        clipped = _clipped(ordered, _CLIP, _CLIP)
+        # In these units no square overflows.
+        unit = max(origin - clipped[0], clipped[-1] - origin) or 1.0
+        scaled = (clipped - origin) / unit
+        middle, middle_error = _trimmed(scaled, _TRIM, _TRIM)
+        width, width_error = _trimmed(np.sort(np.abs(scaled)), 0, _TRIM)
+        in_units = unit * np.array([middle_error, width, width_error, _sd(scaled)])
+        return cls(n, float(origin + middle * unit), *in_units.tolist())
 
 
 @dataclass(frozen=True)
 class Distribution:
-    """Of ``n`` rows, by column: how many are ``present``, and the means of 200 equal slices of its
-    sorted values. ``correlation`` is Spearman's, among the columns at ``correlated``."""
+    """A column of one batch. What could not be worked out, or does not apply, is None.
 
-    n: int
-    present: Array
-    slices: Array
-    correlated: tuple[int, ...]
-    correlation: Array
+    Attributes
+    ----------
+    present
+        How many rows have a value.
+    values, counts
+        The commonest values or levels, commonest first. No other has more rows than ``ceiling``.
+    spectrum
+        How many values occur once, twice and so on, in the bins of ``spectrum_of``.
+    low, high
+        Bounds on the values: exact where five rows share the extreme, or else rounded outwards.
+        For dates, the means of the five oldest and the five newest.
+    others
+        Of the log distance from the commonest value, where that fills much of the column.
+    all_round, mostly_round
+        The highest power of ten that divides every value, and 70% of them.
+    slices
+        The means of equal slices of the sorted values, for pictures.
+    """
+
+    present: int
+    values: Array = field(default_factory=lambda: np.empty(0))
+    counts: Array = field(default_factory=lambda: np.empty(0))
+    ceiling: int = 0
+    spectrum: Array | None = None
+    shape: Shape | None = None
+    low: float | None = None
+    high: float | None = None
+    zeros: int | None = None
+    negatives: int | None = None
+    others: Shape | None = None
+    all_round: int | None = None
+    mostly_round: int | None = None
+    slices: Array | None = None
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A column's distinct values, ascending, with the rows that hold each."""
+
+    values: Array
+    counts: Array
 
     @classmethod
-    def of(cls, values: Array, correlated: Sequence[int]) -> Distribution:
-        columns = np.array(values.T, order="C")
-        seen = np.isfinite(columns)
-        present = np.count_nonzero(seen, axis=1)
-        columns[~seen] = np.inf  # sorts last like NaN, and several times faster
-        slices, ranks = np.zeros((len(columns), SLICES)), np.zeros(columns.shape)
+    def of(cls, ordered: Array) -> Tally:
+        edges = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+        if not len(ordered):
+            edges = edges[:1]
+        return cls(ordered[edges[:-1]], edges[1:] - edges[:-1])
 
-        def summarise(block: slice) -> None:
-            for position in block.start + np.flatnonzero(present[block]):
-                rows = np.argsort(columns[position])[: present[position]]
-                ordered = columns[position][rows]
-                slices[position] = _slice_means(ordered)
-                ranks[position][rows] = mid_ranks(ordered) - 0.5
+    def commonest(self, most: int, least_rows: int) -> tuple[Array, int]:
+        """The places of the commonest values, and the most rows that any other has."""
+        places = np.flatnonzero(self.counts >= least_rows)
+        places = places[np.argsort(-self.counts[places], kind="stable")][:most]
+        others = self.counts.copy()
+        others[places] = 0
+        return places, int(others.max(initial=0))
 
-        list(map_blocks(summarise, row_blocks(len(columns), len(values), 2**16)))
-        ranks, seen = ranks[list(correlated)], seen[list(correlated)]
-        products = ranks @ ranks.T
-        # Over the rows that have both columns.
-        squares = np.diag(products)[:, None] if seen.all() else ranks**2 @ seen.T
-        correlation = products / np.maximum(np.sqrt(squares * squares.T), 1e-300)
-        return cls(len(values), present, slices, tuple(correlated), correlation.round(9))
+
+def of_numbers(ordered: Array, tally: Tally, most_listed: int) -> Distribution:
+    """``ordered`` holds the finite cells, ascending."""
+    n = len(ordered)
+    places, ceiling = tally.commonest(most_listed, max(LEAST_ROWS, n // 1000))
+    negatives = int(ordered.searchsorted(0))
+    counted = {
+        "present": n,
+        "values": tally.values[places] + 0.0,
+        "counts": tally.counts[places],
+        "ceiling": ceiling,
+        "spectrum": spectrum_of(tally.counts),
+        "zeros": int(ordered.searchsorted(0, "right")) - negatives,
+        "negatives": negatives,
+    }
+    if n < LEAST_VALUES:
+        return Distribution(**counted)  # type: ignore[arg-type]
+    mode = tally.values[tally.counts.argmax()]
+    rest = ordered[ordered != mode] if tally.counts.max() >= 0.3 * n else ordered
+    # Any mean of a constant and a few strays would give the strays away.
+    shown = np.full(n, mode) if len(rest) < LEAST_ROWS else ordered
+    shape = Shape.of(shown)
+    has_others = LEAST_VALUES <= len(rest) < n
+    all_round, mostly_round = _powers_of_ten(rest)
+    edges = np.linspace(0, n, min(_SLICES, n // LEAST_ROWS) + 1).astype(int)
+    return Distribution(
+        **counted,  # type: ignore[arg-type]
+        shape=shape,
+        low=_bound(tally, 0, shape),
+        high=_bound(tally, -1, shape),
+        others=Shape.of(np.sort(np.log(np.abs(rest - mode)))) if has_others else None,
+        all_round=all_round,
+        mostly_round=mostly_round,
+        slices=np.add.reduceat(shown / n, edges[:-1]) * (n / np.diff(edges)),
+    )
+
+
+def spectrum_of(counts: Array) -> Array:
+    """How many values occur each number of times, in bins that start at 1, 2, 3, 4, 6, 8, 12..."""
+    repeated = counts[counts > 1]
+    spectrum = np.bincount((2 * np.log2(repeated) - 1 + 1e-9).astype(int), minlength=1)
+    spectrum[0] = len(counts) - len(repeated)
+    return spectrum
 
 
 def mid_ranks(ordered: Array) -> Array:
@@ -58,18 +162,48 @@ def mid_ranks(ordered: Array) -> Array:
     return np.repeat((edges[:-1] + edges[1:]) / (2 * n), edges[1:] - edges[:-1])
 
 
-def _slice_means(ordered: Array) -> Array:
-    middle = ordered[len(ordered) // 2]
-    rows, weights, starts = _pieces(len(ordered))
-    return np.asarray(middle + np.add.reduceat((ordered - middle)[rows] * weights, starts))
+def _bound(tally: Tally, end: int, shape: Shape) -> float:
+    """The grid is in standard deviations from the middle, so that units change nothing."""
+    extreme = float(tally.values[end])
+    if tally.counts[end] >= LEAST_ROWS:
+        return extreme + 0.0
+    distance = abs(extreme - shape.middle)
+    if not shape.sd or not 0 < distance / shape.sd < 1e100:
+        return rounded_outwards(float(tally.values[0]), float(tally.values[-1]))[end]
+    steps = math.floor(_BOUNDS_PER_DOUBLING * math.log2(distance / shape.sd) + 1e-6) + 1
+    return shape.middle + (1 if end else -1) * shape.sd * 2 ** (steps / _BOUNDS_PER_DOUBLING)
 
 
-@functools.lru_cache(maxsize=4)
-def _pieces(n: int) -> tuple[Array, Array, Array]:
-    """Each piece's row and weight, and each slice's first piece.
+def _powers_of_ten(ordered: Array) -> tuple[int | None, int | None]:
+    """Only the leading digits are looked at, which single precision holds too."""
+    cells = ordered[:: 1 + len(ordered) // _DIGIT_ROWS]
+    cells = cells[len(cells) // 40 : len(cells) - len(cells) // 40]
+    if len(cells) < LEAST_ROWS or not 1e-200 < cells[-1] - cells[0] < 1e200:
+        return None, None
+    finest = math.floor(math.log10(max(-cells[0], cells[-1]))) - _DIGITS + 1
+    powers = np.arange(finest, math.floor(math.log10(cells[-1] - cells[0]) + 1e-9) + 1)
+    scaled = cells / 10.0 ** powers[:, None]
+    shares = (np.abs(scaled - scaled.round()) <= 1.2e-7 * np.abs(scaled)).mean(axis=1)
+    every, most = powers[shares == 1], powers[shares >= _USUAL]
+    return int(every[-1]) if len(every) else None, int(most[-1]) if len(most) else None
 
-    Cuts fall at every row's and every slice's edge, so a wild value spoils only its own slice.
-    """
-    of_slices = np.arange(SLICES) * n
-    edges = np.sort(np.append(np.arange(n + 1) * SLICES, of_slices[of_slices % SLICES > 0]))
-    return edges[:-1] // SLICES, np.diff(edges) / n, edges.searchsorted(of_slices)
+
+def _trimmed(ordered: Array, below: float, above: float) -> tuple[float, float]:
+    """The trimmed mean, with fractions of a row at the cuts, and its error (Yuen 1974)."""
+    n = len(ordered)
+    first, last = below * n, above * n
+    inner = ordered[int(first) : n - int(last)]
+    total = inner.sum() - first % 1 * inner[0] - last % 1 * inner[-1]
+    kept = 1 - below - above
+    return total / (kept * n), _sd(_clipped(ordered, below, above)) / kept
+
+
+def _clipped(ordered: Array, below: float, above: float) -> Array:
+    n = len(ordered)
+    least, most = ordered[int(below * n)], ordered[-1 - int(above * n)]
+    return np.asarray(np.minimum(np.maximum(ordered, least), most))
+
+
+def _sd(values: Array) -> float:
+    centred = values - values.sum() / len(values)
+    return math.sqrt(centred @ centred / len(values))

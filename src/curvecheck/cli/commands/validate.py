@@ -3,8 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 import curvecheck as cc
-from curvecheck.cli import inputs
+from curvecheck.cli import gate_options, inputs
 from curvecheck.cli.arguments import Outcome, add_reference, add_table_arguments
+from curvecheck.core.errors import OptionError
 
 PURPOSE = "pass or fail a batch against a reference"
 
@@ -12,16 +13,19 @@ PURPOSE = "pass or fail a batch against a reference"
 def add_arguments(parser: ArgumentParser) -> None:
     add_table_arguments(parser)
     add_reference(parser, required=True)
-    parser.add_argument("--false-alarm", type=float, default=0.01, help="default 0.01")
-    parser.add_argument(
-        "--tolerance", type=float, default=0.1, help="smallest shift that matters, in sd"
-    )
-    parser.add_argument("--strict-rules", action="store_true", help="fail on any broken rule")
+    gate_options.add_batching(parser)
+    gate_options.add_settings(parser)
+    gate_options.add_report_files(parser)
 
 
 def run(args: Namespace) -> Outcome:
-    reference = inputs.reference_screen(args)
+    batching = {"time": args.time, "every": args.every, "batch": args.batch}
+    if any(batching.values()) and args.reference[0].suffix.lower() == ".json":
+        raise OptionError(
+            "A saved screen's batches are fixed; say how to cut them when you fit it."
+        )
+    reference = inputs.reference_screen(args, **batching)
     batch = inputs.read(args, args.files, reference)
-    options = {name: getattr(args, name) for name in ("false_alarm", "tolerance", "strict_rules")}
-    report = cc.validate(batch, reference, by=args.by, id=args.id, **options)
+    report = cc.validate(batch, reference, by=args.by, id=args.id, **gate_options.settings(args))
+    gate_options.write_report_files(args, report)
     return report, not report.passed

@@ -1,0 +1,1 @@
+"""Reading a batch, cutting a reference into batches, and summarising each."""

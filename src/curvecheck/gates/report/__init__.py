@@ -1,0 +1,1 @@
+"""The verdict: its causes in order, its words, pictures and files."""

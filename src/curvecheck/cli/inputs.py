@@ -53,7 +53,7 @@ def read_sheet(args: Namespace, paths: Sequence[Path], reference: cc.Screen | No
     from curvecheck.cli.files.roles import with_roles
     from curvecheck.cli.files.sheet import FileOptions
 
-    layout = None if reference is None else reference.layout
+    layout = None if reference is None else reference.batch_layout
     labels = [args.by, args.id, *args.categories]
     if layout is not None:
         labels += [layout.by, layout.id, *layout.categories]

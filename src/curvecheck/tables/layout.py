@@ -65,7 +65,7 @@ def follow_layout(
     ``arguments`` names the table that the layout came from, then this one.
     """
     used = [*layout.numbers, *layout.categories]
-    frame = _aligned(frame, layout, [*used, layout.by, layout.id, *layout.set_aside], [by, id])
+    frame = aligned(frame, layout, [*used, layout.by, layout.id, *layout.set_aside], [by, id])
     by_name = layout.by if by is None else _named_column(frame, by, "by")
     id_name = layout.id if id is None else _named_column(frame, id, "id")
     roles = [name for name in (by_name, id_name, layout.by, layout.id) if name is not None]
@@ -89,7 +89,7 @@ def follow_layout(
     return frame, replace(layout, set_aside={**layout.set_aside, **extra}, by=by_name, id=id_name)
 
 
-def _aligned(frame: Frame, layout: Layout, expected: list[Any], roles: list[Any]) -> Frame:
+def aligned(frame: Frame, layout: Layout, expected: list[Any], roles: list[Any]) -> Frame:
     """Undo what formats do to a table: space its names otherwise, and move its index."""
     own = frame.cells.columns
     absent = {plain_name(name): name for name in expected if name is not None and name not in own}

@@ -17,7 +17,7 @@ from curvecheck.tables.frames import Frame, as_frame, is_lazy
 from curvecheck.tables.groups import per_row
 from curvecheck.tables.keys import scramble
 from curvecheck.tables.kinds import Kind
-from curvecheck.tables.layout import _aligned, follow_layout
+from curvecheck.tables.layout import aligned, follow_layout
 from curvecheck.tables.lazy_kinds import column_kinds
 from curvecheck.tables.lazy_sources import Chunked, as_chunked
 from curvecheck.tables.matching import check_same_names
@@ -57,7 +57,7 @@ class Reader:
         if frame.has_names != layout.has_names:
             frame, _ = follow_layout(frame, layout, ("reference", self.argument), by=by, id=self.id)
         elif not set(self.expected) <= set(frame.cells.columns.tolist()) or layout.index_names:
-            frame = _aligned(frame, layout, [*self.expected], [by, self.id, *self.expected])
+            frame = aligned(frame, layout, [*self.expected], [by, self.id, *self.expected])
         cells, group = frame.cells, GROUP if layout.by is None else layout.by
         if by is not None and not np.isscalar(by):
             cells = cells.copy(deep=False)

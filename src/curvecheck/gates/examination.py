@@ -124,7 +124,7 @@ def examine(
 
 def _of_part(found: Examination, group: str, seen: Seen, columns_only: bool) -> Iterator[Measured]:
     comparison, settings = found.comparison, found.settings
-    history, measurements = comparison.history, []
+    history, measurements, gappy = comparison.history, [], []
     if not any(history.parts(group)):
         return
     for name, now in seen.part.columns.items():
@@ -145,11 +145,15 @@ def _of_part(found: Examination, group: str, seen: Seen, columns_only: bool) -> 
         found.subjects.append(subject)
         if not role.is_optional:
             yield levels.missing(subject)
+            if (past.present < past.sizes).any():
+                gappy.append(subject)
         if role.is_calendar and comparison.is_later:
             continue
         if role.kind in MEASURED:
             measurements.append(name)
         yield from _of_column(found, subject, columns_only)
+    for subject in gappy:
+        yield from levels.missing_alone(subject, gappy)
     yield from correlations(seen.part, history.parts(group), measurements, group or None, settings)
 
 

@@ -113,6 +113,12 @@ class Course:
             self._fields[key] = np.array([s and getattr(s, name) for s in shapes], float)
         return self._fields[key]
 
+    def share_round(self, power: int) -> Array:
+        if (key := f"round {power}") not in self._fields:
+            shares = [column and column.share_round(power) for column in self.columns]
+            self._fields[key] = np.array(shares, float)
+        return self._fields[key]
+
     def usual(self, name: str) -> float:
         """The median over the batches of a field of their shapes."""
         if (key := f"usual {name}") not in self._fields:

@@ -15,7 +15,7 @@ LEAST_VALUES = 10
 _TRIM, _CLIP = 0.05, 0.005
 _SLICES = 20
 _BOUNDS_PER_DOUBLING = 16
-_DIGITS, _DIGIT_ROWS, _USUAL = 6, 200, 0.7
+_DIGITS, DIGIT_ROWS = 6, 200
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ class Distribution:
         For dates, the means of the five oldest and the five newest.
     others
         Of the log distance from the commonest value, where that fills much of the column.
-    all_round, mostly_round
-        The highest power of ten that divides every value, and 70% of them.
+    finest, roundness
+        The share of values that are multiples of 10 to the power ``finest``, and of each higher one.
     slices
         The means of equal slices of the sorted values, for pictures.
     """
@@ -81,9 +81,18 @@ class Distribution:
     zeros: int | None = None
     negatives: int | None = None
     others: Shape | None = None
-    all_round: int | None = None
-    mostly_round: int | None = None
+    finest: int | None = None
+    roundness: Array | None = None
     slices: Array | None = None
+
+    def share_round(self, power: int) -> float:
+        """The share of multiples of 10 to that power. Digits too fine to look at count as zeros."""
+        if self.finest is None or self.roundness is None:
+            return math.nan
+        if power < self.finest:
+            return 1.0
+        place = power - self.finest
+        return float(self.roundness[place]) if place < len(self.roundness) else 0.0
 
 
 @dataclass(frozen=True)
@@ -131,7 +140,7 @@ def of_numbers(ordered: Array, tally: Tally, most_listed: int) -> Distribution:
     shown = np.full(n, mode) if len(rest) < LEAST_ROWS else ordered
     shape = Shape.of(shown)
     has_others = LEAST_VALUES <= len(rest) < n
-    all_round, mostly_round = _powers_of_ten(rest)
+    finest, roundness = _roundness(shown[shown != 0])
     edges = np.linspace(0, n, min(_SLICES, n // LEAST_ROWS) + 1).astype(int)
     return Distribution(
         **counted,  # type: ignore[arg-type]
@@ -139,8 +148,8 @@ def of_numbers(ordered: Array, tally: Tally, most_listed: int) -> Distribution:
         low=_bound(tally, 0, shape),
         high=_bound(tally, -1, shape),
         others=Shape.of(np.sort(np.log(np.abs(rest - mode)))) if has_others else None,
-        all_round=all_round,
-        mostly_round=mostly_round,
+        finest=finest,
+        roundness=roundness,
         slices=np.add.reduceat(shown / n, edges[:-1]) * (n / np.diff(edges)),
     )
 
@@ -174,18 +183,16 @@ def _bound(tally: Tally, end: int, shape: Shape) -> float:
     return shape.middle + (1 if end else -1) * shape.sd * 2 ** (steps / _BOUNDS_PER_DOUBLING)
 
 
-def _powers_of_ten(ordered: Array) -> tuple[int | None, int | None]:
+def _roundness(ordered: Array) -> tuple[int | None, Array | None]:
     """Only the leading digits are looked at, which single precision holds too."""
-    cells = ordered[:: 1 + len(ordered) // _DIGIT_ROWS]
-    cells = cells[len(cells) // 40 : len(cells) - len(cells) // 40]
-    if len(cells) < LEAST_ROWS or not 1e-200 < cells[-1] - cells[0] < 1e200:
+    cells = np.abs(ordered[:: 1 + len(ordered) // DIGIT_ROWS])
+    size = np.sort(cells)[int(0.9 * len(cells))] if len(cells) >= LEAST_VALUES else 0
+    if not 1e-200 < size < 1e200:
         return None, None
-    finest = math.floor(math.log10(max(-cells[0], cells[-1]))) - _DIGITS + 1
-    powers = np.arange(finest, math.floor(math.log10(cells[-1] - cells[0]) + 1e-9) + 1)
-    scaled = cells / 10.0 ** powers[:, None]
-    shares = (np.abs(scaled - scaled.round()) <= 1.2e-7 * np.abs(scaled)).mean(axis=1)
-    every, most = powers[shares == 1], powers[shares >= _USUAL]
-    return int(every[-1]) if len(every) else None, int(most[-1]) if len(most) else None
+    finest = math.floor(math.log10(size) + 1e-9) - _DIGITS + 1
+    scaled = np.minimum(cells, 1e9 * size) / 10.0 ** np.arange(finest, finest + _DIGITS)[:, None]
+    is_round = np.abs(scaled - scaled.round()) <= 1.2e-7 * scaled
+    return finest, is_round.mean(axis=1).round(3)
 
 
 def _trimmed(ordered: Array, below: float, above: float) -> tuple[float, float]:

@@ -18,6 +18,8 @@ _FIXED = 0.8
 _STEADY_FLOOR = 0.15
 _LIGHTEST_TAIL, _LEAST_GROSS = 3.0, 4.0
 _BURST_SHARE = 0.003
+_FAR_APART = 1e-3
+"""How rarely sound rows that share a new value are also a whole range away from all others."""
 
 
 def bounds(subject: Subject) -> Iterator[Shares]:
@@ -39,10 +41,10 @@ def gross_cells(subject: Subject, least_cells: int) -> Iterator[Tests]:
     if not sd > 0 or np.isnan(past.field("low")).all():
         return
     with np.errstate(over="ignore"):
-        ends = np.stack([middle - past.field("low"), past.field("high") - middle])
-        reach = max(_all_but_one(ends.max(axis=0)), sd)
-        distances = np.abs(subject.numbers - middle)
-    is_far = distances > _LEAST_GROSS * reach
+        below = max(_all_but_one(middle - past.field("low")), 2 * sd)
+        above = max(_all_but_one(past.field("high") - middle), 2 * sd)
+        distances = np.maximum((middle - subject.numbers) / below, (subject.numbers - middle) / above)
+    is_far = distances > _LEAST_GROSS
     if subject.is_sample:
         is_far &= np.isfinite(distances)  # the check of rows knows if the reference had infinity
     pvalue, n_far = 1.0, int(is_far.sum())
@@ -51,8 +53,9 @@ def gross_cells(subject: Subject, least_cells: int) -> Iterator[Tests]:
         n = max(past.present.sum() - past.listed.counts.max(axis=1, initial=0).sum(), 1)
         m = max(subject.now.present - subject.tally.counts.max(initial=1), 1)
         scale = past.usual("width") or sd
+        reach = above if subject.numbers[is_far][distances[is_far].argmax()] > middle else below
         index = min(0.75 * np.log(max(n / 3, 1)) / np.log(max(reach / scale, 2)), _LIGHTEST_TAIL)
-        ratio = np.sort(distances[is_far])[-least_cells] / reach
+        ratio = np.sort(distances[is_far])[-least_cells]
         pvalue = min(1.0, 2 * max(m / n, 0.1) * ratio**-index)
 
     def describe(*_: float) -> Finding:
@@ -128,6 +131,11 @@ def _has_floor_at_zero(subject: Subject, lows: Array) -> bool:
         return False
     if np.mean(past.field("zeros") > 0) >= 0.5:
         return True
+    values = subject.tally.values
+    if 0 < (first := values.searchsorted(0)) < len(values):
+        gap = values[first] - values[first - 1]
+        if gap > past.usual("sd") / 2 and first + 1 < len(values) > 2 * first:
+            return True
     return len(lows) >= 8 and bool(np.std(lows) < _STEADY_FLOOR * past.usual("sd"))
 
 
@@ -138,16 +146,22 @@ def _stray_value(subject: Subject) -> Shares:
     if not np.nansum(past.field("zeros")):
         is_foreign |= values == 0
     top = int((counts * is_foreign).argmax())
-    found = 0
-    if is_foreign[top] and counts[top] >= LEAST_ROWS - 2 and len(values) > 2:
+    found, penalty = 0, 1.0
+    if is_foreign[top] and counts[top] > 1 and len(values) > 2:
         others = np.delete(counts, top)
         gap = np.abs(np.delete(values, top) - values[top]).min()
         is_apart = not subject.is_sample and gap > past.usual("sd")
         if is_apart or counts[top] >= 3 * others[max(0, top - 3) : top + 3].max() + LEAST_ROWS:
             found = counts[top]
+        span = _all_but_one(past.field("high")) + _all_but_one(-past.field("low"))
+        is_enough = counts[top] >= LEAST_ROWS or not subject.is_sample
+        if gap > span > 0 and is_enough and 2 * counts.max() < counts.sum():
+            found, penalty = counts[top], _FAR_APART
     return subject.share(
         "point mass",
         found,
         0 * past.field("low"),
         lambda: (f"is {value_text(values[top])}", subject.numbers == values[top]),
+        penalty=penalty,
+        burst=2 if penalty == 1 else 1,
     )

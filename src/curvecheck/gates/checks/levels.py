@@ -1,6 +1,6 @@
 """How often a column's cells are missing, hold each common value, or hold a new one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,7 +21,8 @@ _STEADY = 0.8
 """A value is common if this share of the past batches list it."""
 _LEAST_SHARE = {"codes": 0.01, "measurements": 0.1}
 _MOST_CODES, _MOST_UNLISTED = 12, 0.05
-_MOST_MISSING_TOLERANCE = 1.0
+_MOST_MISSING_TOLERANCE, _TOGETHER = 1.0, 0.25
+_SHARE_TAIL = 6.0
 _NEW_BURST, _NEW_BURST_SHARE = 3.0, 0.01
 
 
@@ -39,6 +40,33 @@ def missing(subject: Subject) -> Shares:
         past_size=past.sizes,
         tolerance=tolerance if count < n else 0,
     )
+
+
+def missing_alone(subject: Subject, others: Sequence[Subject]) -> Iterator[Shares]:
+    """Where two columns have gone missing together, as for a cancelled flight, their difference.
+
+    It is steady even if each one's own share swings widely.
+    """
+    past = subject.past
+    gaps = past.sizes - past.present
+    if subject.is_sample or not gaps.any():
+        return
+    partners = [other for other in others if other is not subject]
+    excesses = [gaps - (other.past.sizes - other.past.present) for other in partners]
+    spreads = [np.abs(excess).sum() for excess in excesses]
+    if not partners or min(spreads) > _TOGETHER * gaps.sum():
+        return
+    ranked = zip(spreads, (str(other.name) for other in partners), range(len(partners)), strict=True)
+    place = min(ranked)[-1]
+    partner = partners[place]
+
+    def what() -> tuple[str, Array]:
+        is_alone = subject.cells.is_missing(subject.name) & ~subject.cells.is_missing(partner.name)
+        return f"is missing where {partner.label} is not", is_alone
+
+    count = max(partner.now.present - subject.now.present, 0)
+    sizes = {"size": len(subject.cells), "past_size": past.sizes}
+    yield subject.share("missing", count, excesses[place].clip(0), what, **sizes)
 
 
 def levels(subject: Subject) -> Iterator[Shares]:
@@ -134,6 +162,7 @@ class _Matched:
             past=np.where(past > 0, past, unlisted[:, None]),
             past_size=subject.past.present,
             tolerance=subject.tolerance("categories"),
+            tail=_SHARE_TAIL,
             label=what,
             describe=describe,
         )
@@ -199,7 +228,8 @@ class _Matched:
 
     @property
     def _burst(self) -> float:
-        return max(_NEW_BURST, _NEW_BURST_SHARE * self.subject.now.present)
+        return max(_SHARE_TAIL = 6.0
+_NEW_BURST, _NEW_BURST_SHARE * self.subject.now.present)
 
     def _marked(self, is_chosen: Array) -> Array:
         """The rows that hold the chosen ones of the batch's distinct values."""

@@ -13,13 +13,14 @@ from curvecheck.core.types import Array
 from curvecheck.core.words import number
 from curvecheck.gates.checks.subject import Subject
 from curvecheck.gates.history import median
+from curvecheck.gates.limits.between_batches import SHORT_HISTORY
 from curvecheck.gates.limits.quantities import Judged, Values, Words
 from curvecheck.gates.wording import value_text
 from curvecheck.summaries.distribution import Shape
 
 _WIDE_LOCATION, _WIDE_SPREAD = 0.35, 0.2
 _LEAST_WIDTH = 0.1
-_MORE_DIGITS = 1e-3
+_MORE_DIGITS = 1e-4
 """How much likelier a change of unit makes new decimals than a sound batch does."""
 
 
@@ -63,14 +64,23 @@ def location(subject: Subject, shape: Shape) -> Values:
             return Words(f"{headline}, {hint}", rows, is_cause=True)
         return Words(headline, rows)
 
+    middles = np.append(past.shapes("middle"), shape.middle)
+    in_logs = _grows_by_factors(subject, shape)
+    changes = origin * np.log(middles / origin) if in_logs else middles - origin
+
+    def shown(values: Array) -> Array:
+        if in_logs:
+            return np.asarray(origin * np.exp((unit * values / origin).clip(max=300)))
+        return origin + unit * values
+
     return Values(
         **subject.about("location"),
         **_errors(subject, shape, "middle_error", unit),
-        now=_bounded((shape.middle - origin) / unit),
-        past=(past.shapes("middle")[:, None] - origin) / unit,
+        now=_bounded(changes[-1] / unit),
+        past=changes[:-1, None] / unit,
         tolerance=subject.tolerance("location") * past.usual("sd") / unit,
         wide=_WIDE_LOCATION,
-        shown=lambda values: origin + unit * values,
+        shown=shown,
         label=lambda _: f"trimmed mean of {subject.label}",
         is_location=True,
         describe=describe,
@@ -173,7 +183,23 @@ def _is_two_valued(subject: Subject) -> bool:
 
 
 def _has_more_digits(subject: Subject) -> bool:
-    before, now = subject.past.field("all_round"), subject.now.mostly_round
-    before = before[~np.isnan(subject.past.shapes("middle"))]
-    is_usual = before >= (-np.inf if now is None else now + 1)
-    return bool(len(subject.tally.values) > 3 and is_usual.mean() >= 0.9)
+    """Most values have decimals that nearly all those of nearly every past batch lacked."""
+    now = subject.now
+    if now.finest is None or now.roundness is None or len(subject.tally.values) <= 3:
+        return False
+    power = now.finest + int(np.count_nonzero(now.roundness > 0.5))
+    before = subject.past.share_round(power)[subject.past.field("finest") <= power]
+    return bool(len(before) and np.mean(before >= 0.75) >= 0.9)
+
+
+def _grows_by_factors(subject: Subject, shape: Shape) -> bool:
+    """Whether a positive column's spread follows its level from batch to batch, as prices do."""
+    past = subject.past
+    middles, widths = past.shapes("middle"), past.shapes("width")
+    is_known = ~np.isnan(middles)
+    middles, widths = middles[is_known], widths[is_known]
+    if len(middles) < SHORT_HISTORY or np.nansum(past.field("negatives")):
+        return False
+    if min(middles.min(), widths.min(), shape.middle) <= 0 or middles.max() < 1.5 * middles.min():
+        return False
+    return bool(np.std(np.log(widths / middles)) < np.std(np.log(widths)))

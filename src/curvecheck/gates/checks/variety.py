@@ -12,14 +12,16 @@ from curvecheck.core.words import count
 from curvecheck.gates.checks.subject import Subject
 from curvecheck.gates.evidence import Finding, Tests
 from curvecheck.gates.history import median
-from curvecheck.gates.limits.quantities import DOWN, Judged, Values, Words
-from curvecheck.summaries.distribution import LEAST_VALUES
+from curvecheck.gates.limits.quantities import DOWN, STEADY, Judged, Shares, Values, Words
+from curvecheck.gates.wording import moved
+from curvecheck.summaries.distribution import DIGIT_ROWS, LEAST_VALUES
 
 _TIMES = np.array([1, 2, 3, *(2 ** (np.arange(4, 80) / 2 + 0.25) - 0.4)])
 """About how often the values in each bin of a spectrum occur."""
 _WIDE, _TOLERANCE = 0.15, 2.0
-_CHANCE_ROUND = 0.7
-_LEAST_STEP = 0.01
+_LEAST_STEP, _ROWS_PER_VALUE = 0.01, 5
+_HEAPING = 0.4
+"""Where only a few values were finer, as imputed ones are, losing them is no rounding."""
 
 
 def rarefied(spectra: Sequence[Array | None], sizes: Array, size: float) -> tuple[Array, Array]:
@@ -37,9 +39,9 @@ def rarefied(spectra: Sequence[Array | None], sizes: Array, size: float) -> tupl
 
 
 def common_size(size: int, past_sizes: Array) -> float:
-    """One that this batch and most past ones reach."""
+    """One that this batch and half the past ones reach."""
     known = np.sort(past_sizes[past_sizes > 0])
-    return float(min(size, known[len(known) // 4])) if len(known) else 0.0
+    return float(min(size, known[(len(known) - 1) // 2])) if len(known) else 0.0
 
 
 def variety(subject: Subject) -> Iterator[Values]:
@@ -78,26 +80,40 @@ def variety(subject: Subject) -> Iterator[Values]:
     )
 
 
-def rounding(subject: Subject) -> Iterator[Tests]:
-    """Every value is a multiple of a power of ten that, in the past, 30% or more were not."""
-    past, power = subject.past, subject.now.all_round
-    spectra = [c.spectrum for c in past.columns if c and c.shape and c.spectrum is not None]
-    if not spectra:
+def rounding(subject: Subject) -> Iterator[Shares]:
+    """The share of values that are not multiples of the batch's own step, which is none."""
+    now, past = subject.now, subject.past
+    is_known = ~np.isnan(past.field("finest"))
+    if not is_known.any():
         return
-    pvalue = 1.0
-    if power is not None and len(subject.tally.values) > 2:
-        is_known = [bool(c and c.shape and c.shape.width) for c in past.columns]
-        before = past.field("mostly_round")[is_known]
-        matters = 10.0**power >= _LEAST_STEP * past.usual("sd") or not np.isnan(before).all()
-        if matters and len(before) and np.mean(before >= power) <= 0.05:
-            others = subject.now.present - subject.tally.counts.max()
-            pvalue = _CHANCE_ROUND ** min(0.9 * others, 200, 5 * len(subject.tally.values))
+    power, before = 0, np.where(is_known, 0.0, np.nan)
+    if now.finest is not None and now.roundness is not None and now.roundness[0] == 1:
+        power = now.finest + int(np.count_nonzero(now.roundness == 1)) - 1
+        # An export that cuts an unrounded column to a few decimals loses nothing.
+        was_rounded = past.share_round(int(np.nanmax(past.field("finest"))))[is_known].min() > 0.9
+        matters = was_rounded or 10.0**power >= _LEAST_STEP * past.usual("sd")
+        if matters and len(subject.tally.values) > 1:
+            before = 1 - past.share_round(power)
+    # Equal values are no further evidence.
+    size = min(now.present - (now.zeros or 0), DIGIT_ROWS, _ROWS_PER_VALUE * len(subject.tally.values))
+    sizes = np.where(is_known, np.minimum(past.present, DIGIT_ROWS), 0)
+    step = "whole numbers" if power == 0 else f"multiples of {10.0**power:g}"
 
-    def describe(*_: float) -> Finding:
-        step = "whole numbers" if power == 0 else f"multiples of {10.0 ** (power or 0):g}"
-        return Finding(subject.name, f"{subject.label} is rounded to {step}, unlike before")
+    def describe(_: int, judged: Judged) -> Words:
+        return Words(f"{subject.label} is rounded to {step}: 100% of it, {moved(1, 1 - judged.expected)}", detail="")
 
-    yield Tests("rounding", subject.group, subject.name, np.array([pvalue]), describe)
+    yield Shares(
+        **subject.about("rounding"),
+        count=np.zeros(1),
+        size=max(size, 1),
+        past=(before * sizes)[:, None],
+        past_size=sizes,
+        side=DOWN,
+        tolerance=_HEAPING if subject.is_sample else _HEAPING / 4,
+        tail=STEADY,
+        label=lambda _: f"{subject.label} finer than {step}",
+        describe=describe,
+    )
 
 
 def repeated_keys(subject: Subject) -> Iterator[Tests]:

@@ -1,6 +1,7 @@
 """The batch as a whole: how many rows it has, and whether they or all of it came twice."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,13 @@ from curvecheck.gates.checks.subject import first_rows
 from curvecheck.gates.checks.variety import common_size, rarefied
 from curvecheck.gates.evidence import Finding, Tests
 from curvecheck.gates.history import History, median
-from curvecheck.gates.limits.quantities import UP, Judged, Shares, Values, Words
+from curvecheck.gates.limits.quantities import STEADY, UP, Judged, Shares, Values, Words
 from curvecheck.gates.settings import Settings
 from curvecheck.gates.wording import moved, share_text
 
 _WIDE = 0.25
-_TOLERANCE = 2.5
-"""Holidays move the number of rows more than anything else, so it has this many tolerances."""
+_FLOOR = 3.0
+"""Holidays move even the steadiest number of rows, so this many tolerances always pass."""
 
 
 def volume(n_rows: int, history: History, settings: Settings, length: float) -> Iterator[Values]:
@@ -35,7 +36,8 @@ def volume(n_rows: int, history: History, settings: Settings, length: float) -> 
         )
 
     usual = median(history.n_rows)
-    is_that_way = (n_rows - usual) * (length - 1) > 0
+    allowance = abs(np.log(length)) if (n_rows - usual) * (length - 1) > 0 else 0
+    tolerance = settings.tolerance_for("volume", None)
     yield Values(
         check="volume",
         column=None,
@@ -43,8 +45,8 @@ def volume(n_rows: int, history: History, settings: Settings, length: float) -> 
         error=np.array([_count_error(history.n_rows)]),
         past=np.log(past),
         past_error=np.full(past.shape, _count_error(history.n_rows)),
-        tolerance=_TOLERANCE * settings.tolerance_for("volume", None)
-        + is_that_way * abs(np.log(length)),
+        tolerance=tolerance + allowance,
+        floor=_FLOOR * tolerance + allowance,
         wide=_WIDE,
         shown=lambda logs: np.exp(logs.clip(max=50)),
         label=lambda _: "rows",
@@ -65,33 +67,44 @@ def duplicate_rows(
     if all(spectrum is None for spectrum in spectra):
         return
     size = common_size(len(cells), sizes)
-    distinct, _ = rarefied([*spectra, now.twins], np.append(sizes, len(cells)), size)
-    sizes = np.where(np.isnan(distinct[:-1]), 0, np.minimum(sizes, size))
-    repeats = (np.append(sizes, size) - distinct).round(6).clip(0)
+    distinct, once = rarefied([*spectra, now.twins], np.append(sizes, len(cells)), size)
+    sizes = np.append(np.minimum(sizes, size), size)
 
     def describe(_: int, judged: Judged) -> Words:
         is_repeat = pd.Index(cells.row_hashes).duplicated()
+        before = 1 - np.nansum(distinct[:-1]) / sizes[:-1][~np.isnan(distinct[:-1])].sum()
         headline = f"{share_text(is_repeat.mean())} of rows are duplicates"
-        if size == len(cells) or judged.is_new:
-            headline = f"{headline}, {moved(judged.now, judged.expected)}"
+        if size > 0.5 * len(cells) or judged.is_new:
+            headline = f"{headline}, {moved(1, round(before, 6))}"
         else:
-            headline = f"{headline}, more than before"
-        detail = None if size == len(cells) else f"compared in {count(round(size), 'row')}"
-        return Words(headline, first_rows(cells, is_repeat), detail)
+            headline = f"{headline}, which is more than before"
+        return Words(headline, first_rows(cells, is_repeat), detail="")
 
-    yield Shares(
-        check="duplicates",
-        column=None,
-        count=repeats[-1:],
-        size=size,
-        past=repeats[:-1, None],
-        past_size=sizes,
-        side=UP,
-        tolerance=settings.tolerance_for("duplicates", None),
-        label=lambda _: "duplicate rows",
-        describe=describe,
-    )
+    # A few rows that come many times move the first share, and a bad join moves the second.
+    for label, repeats, among in (
+        ("duplicate rows", sizes - distinct, sizes + 0 * distinct),
+        ("distinct rows that repeat", distinct - once, distinct),
+    ):
+        repeats, among = repeats.round(6).clip(0), np.nan_to_num(among).round(6)
+        yield Shares(
+            check="duplicates",
+            column=None,
+            count=repeats[-1:],
+            size=among[-1],
+            past=repeats[:-1, None],
+            past_size=among[:-1],
+            side=UP,
+            tolerance=settings.tolerance_for("duplicates", None) / 2,
+            tail=STEADY,
+            burst=1.0,
+            label=partial(_named, label),
+            describe=describe,
+        )
     yield _loaded_again(cells, now, spectra)
+
+
+def _named(label: str, _: int) -> str:
+    return label
 
 
 def _loaded_again(cells: Cells, now: BatchSummary, spectra: list[Array | None]) -> Tests:

@@ -10,7 +10,6 @@ from curvecheck.gates.limits.forecast import Clock, forecast
 
 SHORT_HISTORY = 8
 _PRIOR_DF = 6
-_LIGHTEST_TAIL, _HEAVIEST_TAIL = 8.0, 4.0
 _RARE = 0.25
 
 
@@ -23,9 +22,12 @@ class Limits(NamedTuple):
 
 
 def limits_from_history(
-    now: Array, error: Array, past: Array, past_error: Array, wide: Array, clock: Clock
+    now: Array, error: Array, past: Array, past_error: Array, wide: Array, tail: Array, clock: Clock
 ) -> Limits:
-    """``error`` and ``past_error`` are from sampling alone; the history shows the rest."""
+    """``error`` and ``past_error`` are from sampling alone; the history shows the rest.
+
+    ``tail`` is the degrees of freedom of the lightest tail that batches are trusted to have.
+    """
     expected, noise, inflation, errors, df = forecast(past, clock, now)
     is_known = ~np.isnan(past)
     usual = np.where(is_known, past_error**2, 0).sum(axis=0) / is_known.sum(axis=0)
@@ -35,7 +37,8 @@ def limits_from_history(
     # Days differ with heavier tails than rows do, and the more so where the history shows it.
     squares = (errors / np.maximum(np.abs(errors).max(axis=0), 1e-300)) ** 2
     kurtosis = df * (squares**2).sum(axis=0) / np.maximum(squares.sum(axis=0) ** 2, 1e-300)
-    tail = np.clip(4 + 6 / np.maximum(kurtosis - 3, 1e-9), _HEAVIEST_TAIL, _LIGHTEST_TAIL)
+    shown = 4 + 6 / np.maximum(kurtosis - 3, 1e-9)  # the t that has this kurtosis
+    tail = np.clip(shown, tail / 2, tail)
     learnt_df = 1 / (1 / np.maximum(df, 1e-9) + 1 / tail)
     scale = np.sqrt(variance * (1 - 1 / tail))
 

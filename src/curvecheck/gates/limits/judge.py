@@ -43,10 +43,11 @@ def judge_values(families: Sequence[Values], clock: Clock | None) -> JudgedValue
     if clock is None:
         limits = Limits(past[0], np.hypot(error, past_error[0]), spread("df"))
     else:
-        limits = limits_from_history(now, error, past, past_error, spread("wide"), clock)
+        limits = limits_from_history(now, error, past, past_error, spread("wide"), spread("tail"), clock)
     limits = limits._replace(scale=np.maximum(limits.scale, 1e-9))
     pvalues = t_pvalues(now - limits.expected, tolerance, limits.scale, limits.df, side)
-    pvalues = np.minimum(1, pvalues * spread("penalty"))
+    pvalues = _weighed(pvalues, spread("penalty"))
+    pvalues[np.abs(now - limits.expected) < spread("floor")] = 1
     judged = JudgedValues([], [])
     for family, part in zip(families, _slices(sizes), strict=True):
         own = Limits(*(field[part] for field in limits))
@@ -70,8 +71,8 @@ def judge_shares(families: Sequence[Shares], clock: Clock | None) -> list[Tests]
     if clock is None:
         pvalues = share_pvalues(count, size, before, size_before, tolerance, side)
     else:
-        pvalues = shares.against_history(spread("burst"), clock)
-    pvalues = np.minimum(1, pvalues * spread("penalty"))
+        pvalues = shares.against_history(spread("burst"), spread("tail"), clock)
+    pvalues = _weighed(pvalues, spread("penalty"))
     return [
         _tests(family, pvalues[part], partial(shares.finding, family, part.start))
         for family, part in zip(families, _slices(sizes), strict=True)
@@ -90,7 +91,7 @@ class _JudgedShares:
     limits: Limits | None = None
     is_rare: Array | None = None
 
-    def against_history(self, least_burst: Array, clock: Clock) -> Array:
+    def against_history(self, least_burst: Array, tail: Array, clock: Clock) -> Array:
         is_rare, burst = rare_bursts(self.past, self.past_size, least_burst)
         is_usual, gap = rare_bursts(self.past_size - self.past, self.past_size, least_burst)
         self.is_rare, self.burst = is_rare | is_usual, np.where(is_rare, burst, gap)
@@ -98,7 +99,7 @@ class _JudgedShares:
             errors = 1 / np.sqrt(self.size), 1 / np.sqrt(self.past_size)
         now, past = _angle(self.count, self.size), _angle(self.past, self.past_size)
         wide = np.full(len(now), _WIDE_SHARE)
-        limits = limits_from_history(now, errors[0], past, errors[1], wide, clock)
+        limits = limits_from_history(now, errors[0], past, errors[1], wide, tail, clock)
         # A heavy tail allows for wild days, but not for the loss of what every batch had.
         has_vanished = (self.count == 0) & (np.nanmin(self.past, axis=0) >= _LEAST_VANISHED)
         n_known = (self.past_size > 0).sum(axis=0)
@@ -143,6 +144,11 @@ class _JudgedShares:
         return expected, low, high
 
 
+def _weighed(pvalues: Array, penalty: Array) -> Array:
+    """Other evidence may strengthen a test, but only one that has some of its own."""
+    return np.where((pvalues < 0.5) | (penalty > 1), np.minimum(1, pvalues * penalty), pvalues)
+
+
 def _angle(count: Array, size: Array) -> Array:
     """Shares on the scale where one row's variance is 1."""
     return np.asarray(2 * np.arcsin(np.sqrt((count / np.maximum(size, 1e-300)).clip(0, 1))))
@@ -160,6 +166,7 @@ def _value_finding(
 ) -> Finding:
     own, now = Limits(*(field[i] for field in limits)), family.now[i]
     low, high = _band(own, tolerance[i], family.side, level / family.penalty)
+    low, high = min(low, own.expected - family.floor), max(high, own.expected + family.floor)
     direction = 1 if now > own.expected else -1
     error = family.error[i] if has_history else own.scale
     margin = -special.stdtrit(family.df, level / 2) * error

@@ -13,6 +13,8 @@ import numpy as np
 from curvecheck.core.types import Array, Name
 
 UP, DOWN, BOTH = 1, -1, 0
+STEADY = 60.0
+"""The tail of what the pipeline sets, and the weather and holidays do not."""
 
 
 class Judged(NamedTuple):
@@ -42,7 +44,8 @@ class Words(NamedTuple):
 @dataclass(kw_only=True)
 class Quantities:
     """Some quantities of one column. ``describe(i, judged)`` words a failure of the i-th, and
-    ``label(i)`` names it on an axis. Each p-value is multiplied by ``penalty``."""
+    ``label(i)`` names it on an axis. Each p-value is multiplied by ``penalty``. Between batches the
+    quantities have a t tail on at most ``tail`` degrees of freedom."""
 
     check: str
     column: Name | None
@@ -51,6 +54,7 @@ class Quantities:
     side: int = BOTH
     tolerance: Any = 0.0
     penalty: float = 1.0
+    tail: float = 8.0
     group: str | None = None
 
 
@@ -59,7 +63,8 @@ class Values(Quantities):
     """Values on a scale where errors are about normal, which ``shown`` turns into units.
 
     ``wide`` is a generous standard deviation between batches, for a history too short to show its
-    own. ``df`` belongs to the sampling errors. ``columns(i)`` names whom the i-th is about.
+    own. A change under ``floor`` always passes. ``df`` belongs to the sampling errors.
+    ``columns(i)`` names whom the i-th is about.
     """
 
     now: Array
@@ -67,6 +72,7 @@ class Values(Quantities):
     past: Array
     past_error: Array
     wide: float
+    floor: float = 0.0
     df: float = np.inf
     shown: Callable[[Array], Array] = np.asarray
     columns: Callable[[int], Name | None] | None = None

@@ -16,7 +16,7 @@ KEYS: dict[type, str] = {
     BatchSummary: "n_rows parts twins fingerprint",
     Part: "n columns correlated correlation",
     Distribution: "present values counts ceiling spectrum shape low high zeros negatives others "
-    "all_round mostly_round slices",
+    "finest roundness slices",
     Shape: "n middle middle_error width width_error sd",
     Settings: "false_alarm tolerance tolerances strict_rules ignore warn limits required unique",
     Limit: "least most allowed",

@@ -70,7 +70,9 @@ def _pizza():
 
 
 TUNED_ON = {
-    "flights": lambda: Feed(_new_york("flights"), "D", "air_time", "dep_delay", "carrier", "origin"),
+    "flights": lambda: Feed(
+        _new_york("flights"), "D", "air_time", "dep_delay", "carrier", "origin"
+    ),
     "weather": lambda: Feed(_new_york("weather"), "D", "temp", "pressure", "origin", "origin"),
     "pizza": lambda: Feed(_pizza(), "D", "price", "hour", "size", "type"),
     "hotel": lambda: Feed(
@@ -90,7 +92,12 @@ OTHERS = {
         _from_parts("ratdat/surveys", "1990"), "M", "weight", "hindfoot_length", "sex", "species_id"
     ),
     "bird strikes": lambda: Feed(
-        _dated("openintro/birds", "date", format="mixed"), "M", "speed", "height", "sky", "time_of_day"
+        _dated("openintro/birds", "date", format="mixed"),
+        "M",
+        "speed",
+        "height",
+        "sky",
+        "time_of_day",
     ),
     "covid tests": lambda: Feed(_covid(), "D", "age", "ct_result", "gender", "gender"),
 }

@@ -43,7 +43,9 @@ def gross_cells(subject: Subject, least_cells: int) -> Iterator[Tests]:
     with np.errstate(over="ignore"):
         below = max(_all_but_one(middle - past.field("low")), 2 * sd)
         above = max(_all_but_one(past.field("high") - middle), 2 * sd)
-        distances = np.maximum((middle - subject.numbers) / below, (subject.numbers - middle) / above)
+        distances = np.maximum(
+            (middle - subject.numbers) / below, (subject.numbers - middle) / above
+        )
     is_far = distances > _LEAST_GROSS
     if subject.is_sample:
         is_far &= np.isfinite(distances)  # the check of rows knows if the reference had infinity

@@ -56,7 +56,9 @@ def missing_alone(subject: Subject, others: Sequence[Subject]) -> Iterator[Share
     spreads = [np.abs(excess).sum() for excess in excesses]
     if not partners or min(spreads) > _TOGETHER * gaps.sum():
         return
-    ranked = zip(spreads, (str(other.name) for other in partners), range(len(partners)), strict=True)
+    ranked = zip(
+        spreads, (str(other.name) for other in partners), range(len(partners)), strict=True
+    )
     place = min(ranked)[-1]
     partner = partners[place]
 
@@ -228,8 +230,7 @@ class _Matched:
 
     @property
     def _burst(self) -> float:
-        return max(_SHARE_TAIL = 6.0
-_NEW_BURST, _NEW_BURST_SHARE * self.subject.now.present)
+        return max(_NEW_BURST, _NEW_BURST_SHARE * self.subject.now.present)
 
     def _marked(self, is_chosen: Array) -> Array:
         """The rows that hold the chosen ones of the batch's distinct values."""

@@ -95,12 +95,17 @@ def rounding(subject: Subject) -> Iterator[Shares]:
         if matters and len(subject.tally.values) > 1:
             before = 1 - past.share_round(power)
     # Equal values are no further evidence.
-    size = min(now.present - (now.zeros or 0), DIGIT_ROWS, _ROWS_PER_VALUE * len(subject.tally.values))
+    size = min(
+        now.present - (now.zeros or 0), DIGIT_ROWS, _ROWS_PER_VALUE * len(subject.tally.values)
+    )
     sizes = np.where(is_known, np.minimum(past.present, DIGIT_ROWS), 0)
     step = "whole numbers" if power == 0 else f"multiples of {10.0**power:g}"
 
     def describe(_: int, judged: Judged) -> Words:
-        return Words(f"{subject.label} is rounded to {step}: 100% of it, {moved(1, 1 - judged.expected)}", detail="")
+        return Words(
+            f"{subject.label} is rounded to {step}: 100% of it, {moved(1, 1 - judged.expected)}",
+            detail="",
+        )
 
     yield Shares(
         **subject.about("rounding"),

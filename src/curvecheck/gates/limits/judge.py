@@ -43,7 +43,9 @@ def judge_values(families: Sequence[Values], clock: Clock | None) -> JudgedValue
     if clock is None:
         limits = Limits(past[0], np.hypot(error, past_error[0]), spread("df"))
     else:
-        limits = limits_from_history(now, error, past, past_error, spread("wide"), spread("tail"), clock)
+        limits = limits_from_history(
+            now, error, past, past_error, spread("wide"), spread("tail"), clock
+        )
     limits = limits._replace(scale=np.maximum(limits.scale, 1e-9))
     pvalues = t_pvalues(now - limits.expected, tolerance, limits.scale, limits.df, side)
     pvalues = _weighed(pvalues, spread("penalty"))

@@ -233,3 +233,10 @@ def test_a_closed_pipe_is_no_finding(orders):
     done = subprocess.run([*COMMAND, "fit", "orders.csv"], stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("form", ["{:,}", "{}.0"])
+def test_an_id_is_the_same_label_however_its_number_is_written(orders, run, form):
+    orders.assign(ORDER=(orders["ORDER"] * 100).map(form.format)).to_csv("ids.csv", index=False)
+    (flagged,) = json.loads(run("screen ids.csv --id order --json")[1])["flagged"]
+    assert repr(flagged["ORDER"]) == "10500"

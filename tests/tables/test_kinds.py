@@ -38,6 +38,7 @@ KINDS = [
     ("x", DAYS, "dates"),
     ("x", np.where(GAPS % 9, DAYS, np.nan), "dates"),
     ("day", np.full(N, 20260131), "dates"),
+    ("x", 4e15 + SPARSE, "numbers"),
     ("salary", GAPS, "numbers"),
     ("x", SPARSE, "numbers"),
     ("x", 2 * np.arange(N), "numbers"),

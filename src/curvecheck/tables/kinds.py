@@ -69,7 +69,7 @@ def _of_numbers(census: Census, hint: Hint) -> Kind:
         return "key"
     # Measurements this crowded would tie about n² / (2 span) times. An even grid is a design.
     is_crowded = span <= _SPARSEST_KEY * n and n**2 > 20 * span and (span - 1) % (n - 1) != 0
-    is_too_long = census.least >= 1e15 and census.most < 10 * census.least
+    is_too_long = not census.is_float and census.least >= 1e15 and census.most < 10 * census.least
     return "key" if (is_unique and is_crowded) or is_too_long else "numbers"
 
 

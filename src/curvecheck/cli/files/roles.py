@@ -12,6 +12,7 @@ from curvecheck.tables.census import factorized
 from curvecheck.tables.levels import level_text, missing_levels
 from curvecheck.tables.table import Layout
 
+_GROUPED = "[1-9][0-9]{0,2}([, \xa0\u202f][0-9]{3})*"
 _NUMBERS = (r"0|-?[1-9][0-9]{0,17}", r"-?(0|[1-9][0-9]{0,14})(\.0|\.[0-9]*[1-9])?")
 
 
@@ -25,7 +26,7 @@ def with_roles(table: pd.DataFrame, args: Namespace, layout: Layout | None) -> p
     by, id = args.by or (layout and layout.by), args.id or (layout and layout.id)
     table = table.copy(deep=False)
     if id in table:
-        table[id] = _as_labels(table[id])
+        table[id] = _as_labels(_ungrouped(table[id]))
     if isinstance(by, str) and by in table:
         known = () if layout is None else layout.known_levels.get(by, ())
         table[by] = _as_labels(table[by], None if by in args.categories else known)
@@ -64,6 +65,13 @@ def _respell(args: Namespace, columns: list[str]) -> list[str]:
     return named
 
 
+def _ungrouped(ids: pd.Series) -> pd.Series:
+    """A spreadsheet may part the thousands of ids as it does those of any number."""
+    if ids.dtype == "str" and ids.dropna().str.fullmatch(_GROUPED).all():
+        return ids.str.replace("[^0-9]", "", regex=True)
+    return ids
+
+
 def _as_labels(column: pd.Series, kept: Collection[str] | None = None) -> pd.Series:
     """The same labels whatever the format: numbers if that loses nothing, and dates as text.
 
@@ -79,7 +87,11 @@ def _as_labels(column: pd.Series, kept: Collection[str] | None = None) -> pd.Ser
     if any(present.str.fullmatch(form).all() for form in _NUMBERS):
         numbers = pd.to_numeric(words, dtype_backend="numpy_nullable")
         if numbers.nunique() == present.nunique():
-            words = numbers.convert_dtypes()
+            words = (
+                numbers.astype("Int64")
+                if (numbers.dropna().map(int) == numbers.dropna()).all()
+                else numbers
+            )
     elif present.str.lower().isin(["true", "false"]).all():
         words = words.str.title()
     labels = words.iloc[codes].set_axis(column.index)

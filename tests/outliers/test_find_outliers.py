@@ -174,7 +174,7 @@ def test_two_columns_equally_to_blame(rng):
             {"by": ["a"] * 20 + ["b"] * 3},
             "'b'.*3 rows.*at least 10",
         ),
-        (np.zeros((12, 2001)), {}, "at most 2,000"),
+        (np.zeros((12, 50_001)), {}, "at most 50,000"),
         (np.eye(20), {"control": "bonferroni"}, "'fwer'"),
     ],
 )

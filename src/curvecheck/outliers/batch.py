@@ -10,8 +10,9 @@ import numpy as np
 
 from curvecheck.core.errors import TableError
 from curvecheck.core.types import Array, Name
+from curvecheck.outliers.detectors.model import Verdicts
 from curvecheck.outliers.reference import RowModel
-from curvecheck.outliers.scored import NO_POPULATION, Scored, calibrated
+from curvecheck.outliers.scored import NO_POPULATION, Scored
 from curvecheck.summaries.sampling import named_groups
 from curvecheck.tables.chunks import Source, map_chunks, take_rows
 from curvecheck.tables.table import Table, concatenate
@@ -52,15 +53,12 @@ def _score_chunk(
     scored = Scored.blank(len(table))
     for name, rows in named_groups(table):
         if name in places:
-            group, part = groups[places[name]], table.take(rows)
-            score, _, broken = verdicts = group.model.score(part)
-            pvalue = calibrated(group.population, verdicts, group.n_rows)
-            scored.record(rows, places[name], score, pvalue, broken)
-            scored.gross[rows] = score > 6 * group.held_out.edge
+            group = groups[places[name]]
+            scored.record(rows, places[name], group.score(table.take(rows)), group.n_rows)
         else:
-            unseen = 1 / (sum(group.n_rows for group in groups) + 1)
-            scored.record(rows, NO_POPULATION, np.array(np.nan), np.array(unseen), np.array(True))
-    return replace(table, values=np.empty((len(table), 0)), categories={}), scored
+            unseen = Verdicts(np.array(np.nan), np.array(True), np.array(False))
+            scored.record(rows, NO_POPULATION, unseen, sum(group.n_rows for group in groups))
+    return replace(table, values=np.empty((len(table), 0)), categories={}, unreadable={}), scored
 
 
 def _blanked(table: Table, ignored: Sequence[Name]) -> Table:
@@ -70,6 +68,7 @@ def _blanked(table: Table, ignored: Sequence[Name]) -> Table:
     return replace(
         table,
         values=np.where([name in ignored for name in table.columns], np.nan, table.values),
+        unreadable={name: cells for name, cells in table.unreadable.items() if name not in ignored},
         categories={
             name: levels.take(nowhere, allow_fill=True) if name in ignored else levels
             for name, levels in table.categories.items()

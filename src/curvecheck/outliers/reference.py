@@ -2,74 +2,82 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from curvecheck.outliers.columns.plan import Plan
+from curvecheck.core.types import Array
+from curvecheck.outliers.columns.plan import Plan, least_company
 from curvecheck.outliers.columns.requirements import check_varies
 from curvecheck.outliers.detectors.interface import (
     Reasons,
-    Training,
 )
-from curvecheck.outliers.detectors.model import Model
-from curvecheck.outliers.pvalues.held_out import HeldOut
+from curvecheck.outliers.detectors.model import Model, Verdicts
 from curvecheck.outliers.scored import Population
+from curvecheck.outliers.survey import survey
 from curvecheck.summaries.sampling import GroupSample
+from curvecheck.tables.keys import scramble
 from curvecheck.tables.table import Table
 
-_GROSS_LEVEL, _MOST_GROSS = 1e-3, 0.2
+_GROSS_LEVEL = 1e-3
+"""A reference row is gross if the chance of any so extreme a row is less than this."""
+_MOST_FINGERPRINTS = 500
 
 
 @dataclass(frozen=True)
 class RowModel:
-    """Of one group. ``n_broken`` of ``n_sampled`` rows break each relation."""
+    """Of one group. Its p-values rest on ``n_held_out`` of ``n_sampled`` rows.
+
+    ``n_broken`` of those break each relation, and ``n_gross`` are gross or break any rule.
+    ``fingerprints`` are short hashes of the gross ones.
+    """
 
     name: str
     n_rows: int
     model: Model
-    held_out: HeldOut
+    n_held_out: int
     n_sampled: int
     n_broken: tuple[int, ...]
-    n_infinite: int
+    n_gross: int
+    fingerprints: tuple[int, ...] = ()
 
     @classmethod
     def fit(cls, name: str, plan: Plan, sample: GroupSample) -> RowModel:
-        """``sample`` must be in canonical order."""
-        training = Training(plan, sample, trusted=True)
-        model = Model.fit(training)
-        score = model.held_out(training).score
-        finite, n_gross = score[np.isfinite(score)], 0
-        if not len(finite):
+        """Of a sample in canonical order. Whatever a real share of its rows do is ordinary."""
+        training, pvalue = survey(plan, sample)
+        gross = ~training.sound & (len(pvalue) * pvalue < _GROSS_LEVEL)
+        gross &= gross.sum() < min(least_company(len(gross)), len(gross) / 4)
+        model, own = Model.fit(replace(training, sound=~gross, trusted=True))
+        if np.isnan(own.pvalue).all():
             check_varies(plan, name, "reference")
-        if model.distance:
-            # A gross row would blunt the tail, but dropping a sound one would raise false alarms.
-            top = np.sort(finite)[::-1][: max(1, int(_MOST_GROSS * len(finite)))]
-            chances = model.tail(training, score).tail.pvalues(top)
-            n_gross = int((len(finite) * chances < _GROSS_LEVEL).sum())
+        known = np.unique(_fingerprints(sample.rows.values[own.gross]))[:_MOST_FINGERPRINTS]
         return cls(
             name=name,
             n_rows=sample.profile.n,
             model=model,
-            held_out=HeldOut.of(finite, n_gross),
-            n_sampled=len(score),
+            n_held_out=int(np.count_nonzero(~np.isnan(own.pvalue))),
+            n_sampled=len(gross),
             n_broken=tuple(plan.broken_relations(sample.rows.values).sum(axis=1).tolist()),
-            n_infinite=int(np.isinf(score).sum()),
+            n_gross=int(np.count_nonzero(gross | own.broken)),
+            fingerprints=tuple(known.tolist()),
         )
 
     @property
     def population(self) -> Population:
-        return Population(self.name, self.model, self.held_out.pvalues, self.held_out.edge)
+        return Population(self.name, self.model, n_held_out=self.n_held_out)
 
-    @property
-    def n_held_out(self) -> int:
-        """How many reference rows the p-values rest on."""
-        return self.held_out.n
+    def score(self, table: Table) -> Verdicts:
+        """The reference's own gross rows are flagged again, but are no news to the gate."""
+        verdicts = self.model.score(table)
+        rows = np.flatnonzero(verdicts.gross)
+        verdicts.gross[rows] = ~np.isin(_fingerprints(table.values[rows]), self.fingerprints)
+        return verdicts
 
     def explain(self, table: Table) -> Reasons:
         return self.model.explain(table)
 
-    @property
-    def n_gross(self) -> int:
-        """How many reference rows are gross or break a rule."""
-        return self.held_out.n_gross + self.n_infinite + max(self.n_broken, default=0)
+
+def _fingerprints(values: Array) -> Array:
+    with np.errstate(over="ignore"):
+        bits = np.nan_to_num(values + 0.0).astype(np.float32, order="C").view(np.uint32)
+    return np.asarray((scramble(bits).sum(axis=1) >> np.uint64(32)).astype(np.int64))

@@ -1,6 +1,6 @@
-"""Rows with their scores and p-values, and the populations that judged them."""
+"""Rows with their p-values, and the populations that judged them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,17 +13,18 @@ NO_POPULATION = -1
 
 @dataclass(frozen=True)
 class Population:
+    """``subgroup`` is 0 for a group's main one. Only a reference has ``n_held_out`` rows."""
+
     group: str
     model: Model
-    pvalues: Callable[[Array], Array]
-    extrapolates_above: float | None = None
+    subgroup: int = 0
+    n_held_out: int | None = None
 
 
 @dataclass(frozen=True)
 class Scored:
     """Every row's evidence; ``owner`` is the place of the population that judged it."""
 
-    score: Array
     pvalue: Array
     broken: Array
     gross: Array
@@ -34,10 +35,9 @@ class Scored:
     def blank(cls, n: int) -> "Scored":
         return cls(
             np.full(n, np.nan),
-            np.full(n, np.nan),
             np.zeros(n, bool),
             np.zeros(n, bool),
-            np.full(n, NO_POPULATION, np.int16),
+            np.full(n, NO_POPULATION, np.int32),
         )
 
     @classmethod
@@ -45,22 +45,8 @@ class Scored:
         fields = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*map(np.concatenate, fields)) if len(parts) > 1 else parts[0]
 
-    def record(
-        self, rows: Array | slice, owner: int, score: Array, pvalue: Array, broken: Array
-    ) -> None:
-        self.score[rows], self.pvalue[rows] = score, pvalue
-        self.broken[rows], self.owner[rows] = broken, owner
-
-
-def calibrated(population: Population, verdicts: Verdicts, n_learnt: int) -> Array:
-    """P-values, NaN where unscored. A broken rule is as rare as anything never seen before."""
-    score, alone, broken = verdicts
-    finite = np.isfinite(score)
-    if finite.all():
-        pvalue = population.pvalues(score)
-    else:
-        pvalue = np.where(np.isnan(score), np.nan, 0)
-        pvalue[finite] = population.pvalues(score[finite])
-    pvalue = np.fmin(pvalue, alone)
-    pvalue[broken] = np.fmin(pvalue[broken], 1 / (n_learnt + 1))
-    return pvalue
+    def record(self, rows: Array | slice, owner: int, verdicts: Verdicts, n_learnt: int) -> None:
+        """A broken rule is as rare as anything never seen before."""
+        pvalue, self.broken[rows], self.gross[rows] = verdicts
+        self.pvalue[rows] = np.where(verdicts.broken, np.fmin(pvalue, 1 / (n_learnt + 1)), pvalue)
+        self.owner[rows] = owner

@@ -4,11 +4,12 @@ import functools
 
 import numpy as np
 
-from curvecheck.core.algebra import squared_norms
+from curvecheck.core.algebra import as_divisor, squared_norms
 from curvecheck.core.blocks import map_blocks, row_blocks, single_threaded_blas
 from curvecheck.core.types import Array
 from curvecheck.core.whitening import full_whitener
 from curvecheck.robust.mcd_starts import starting_distances
+from curvecheck.summaries.moments import Moments
 from curvecheck.tables.keys import canonical_order, evenly_spaced, projection
 
 LEAST_VARIANCE = 1e-12
@@ -31,7 +32,7 @@ def mcd_support(z: Array, h: int) -> Array:
     n, d = z.shape
     size = searched_size(d)
     whole = n <= size
-    taken = np.arange(n) if whole else evenly_spaced(projection(z, np.zeros(d), np.ones(d)), size)
+    taken = np.arange(n) if whole else spread_rows(z, size)
     taken = taken[canonical_order(z[taken])]
     with single_threaded_blas():
         best = taken[search(z[taken], h if whole else -(-h * size // n))]
@@ -40,6 +41,14 @@ def mcd_support(z: Array, h: int) -> Array:
     support = np.zeros(n, bool)
     support[best] = True
     return support
+
+
+def spread_rows(values: Array, size: int) -> Array:
+    """A sample that is the same whatever the rows' order, the columns' order or their units."""
+    moments = Moments.of(values, diagonal=True)
+    spread = as_divisor(np.sqrt(moments.squares / moments.n))
+    traits = np.nan_to_num((values.max(axis=0) - moments.mean) / spread, posinf=0)
+    return evenly_spaced(projection(values, moments.mean, spread, traits), size)
 
 
 def searched_size(d: int) -> int:

@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from curvecheck.core.algebra import as_divisor
 from curvecheck.core.errors import CurvecheckError
+from curvecheck.core.formula_words import linear_formula
+from curvecheck.core.memory import check_table_fits
 from curvecheck.core.result import Result, result_class
 from curvecheck.core.summary import Summary
 from curvecheck.core.types import Array, Name, NanPolicy, TableLike
 from curvecheck.core.whitening import Whitening
-from curvecheck.core.words import count, names
+from curvecheck.core.words import count, join
 from curvecheck.drawing import style
 from curvecheck.robust.finite_sample import consistency_factor, raw_cutoff, small_sample_factor
-from curvecheck.robust.mcd import half_size, mcd_support, squared_distances
+from curvecheck.robust.mcd import half_size, mcd_support, spread_rows, squared_distances
 from curvecheck.robust.standardiser import Standardiser
-from curvecheck.summaries.moments import Moments
-from curvecheck.tables.keys import evenly_spaced, projection
+from curvecheck.summaries.moments import Moments, centre
 from curvecheck.tables.read import read_table
 
 if TYPE_CHECKING:
@@ -47,6 +49,8 @@ class RobustCovariance(Result):
     singular
         Columns of an exact linear relation, or one value, that h rows share. If there are any,
         ``raw_logdet`` is −inf and ``support`` is widened until the covariance can be inverted.
+    exact_fits
+        Those relations as formulas, such as ``b = 2 × a``.
     """
 
     location: pd.Series
@@ -58,10 +62,11 @@ class RobustCovariance(Result):
     raw_logdet: float
     distances: xr.DataArray
     singular: tuple[Name, ...]
+    exact_fits: tuple[str, ...]
 
     def _summary(self) -> Summary:
         columns = {"location": self.location, "sd": np.sqrt(np.diag(self.covariance))}
-        exact = [f"Half the rows lie exactly on a plane or value in {names(self.singular)}."]
+        exact = [f"At least half the rows have exactly {join(self.exact_fits, 4)}."]
         return Summary(
             f"Robust covariance from {self.support.sum():,} of {count(len(self.support), 'row')}.",
             exact if self.singular else [],
@@ -115,6 +120,7 @@ def robust_covariance(
     """
     table = read_table(data, columns=columns, id=id, nan_policy=nan_policy)
     values = table.values
+    check_table_fits(values.shape, "data", copies=4)
     n, d = values.shape
     if n < d + 2:
         raise CurvecheckError(
@@ -150,16 +156,31 @@ def robust_covariance(
         raw_logdet=-np.inf if singular.any() else float(logdet),
         distances=xr.DataArray(_distances(z, final.mean, covariance), table.row_coords(), "obs"),
         singular=tuple(index[singular]),
+        exact_fits=tuple(_exact_fits(values[raw_support][:, singular], index[singular].tolist())),
         **table.left_out,
     )
 
 
 def _robust_scale(values: Array) -> Standardiser:
     if len(values) > _SCALE_ROWS:
-        moments = Moments.of(values, diagonal=True)
-        keys = projection(values, moments.mean, np.sqrt(moments.squares))
-        values = values[evenly_spaced(keys, _SCALE_ROWS)]
+        values = values[spread_rows(values, _SCALE_ROWS)]
     return Standardiser.robust(values)
+
+
+def _exact_fits(values: Array, columns: list[Name]) -> Iterator[str]:
+    """Each column that those before it determine."""
+    mean, deviations = centre(values)
+    sizes, free = as_divisor(np.abs(deviations).max(axis=0, initial=0)), np.zeros(0, int)
+    deviations /= sizes
+    for target, name in enumerate(columns):
+        slopes = np.linalg.lstsq(deviations[:, free], deviations[:, target])[0]
+        if np.abs(deviations[:, target] - deviations[:, free] @ slopes).max() > 1e-4:
+            free = np.append(free, target)
+            continue
+        weights = np.where(np.abs(slopes) > 1e-6, slopes * sizes[target] / sizes[free], 0)
+        intercept = mean[target] - weights @ mean[free]
+        terms = {columns[source]: w for source, w in zip(free, weights, strict=True) if w}
+        yield linear_formula(name, terms, intercept * (abs(intercept) > 1e-9 * sizes[target]))
 
 
 def _flat_columns(covariance: Array) -> Array:

@@ -14,7 +14,7 @@ from curvecheck.outliers.detectors.model import DETECTORS
 from curvecheck.screen.schema import gate, rows
 
 _KEYS = rows.KEYS | gate.KEYS
-_DETECTOR_NAMES = {detector: name for name, detector in DETECTORS.items()}
+_DETECTOR_NAMES = {entry.detector: name for name, entry in DETECTORS.items()}
 
 
 @functools.cache
@@ -48,7 +48,7 @@ def decode(kind: Any, value: Any) -> Any:
     if value is None:
         return None
     if kind is Detector:
-        kind = DETECTORS[value["detector"]]
+        kind = DETECTORS[value["detector"]].detector
     if dataclasses.is_dataclass(kind) and isinstance(kind, type):
         stored = [entry for entry in _record(kind) if entry[0] in value]
         return kind(**{field: decode(hint, value[key]) for key, field, hint in stored})

@@ -23,6 +23,7 @@ class Profile:
     most: Array
     at_least: Array
     at_most: Array
+    total: Array
     levels: tuple[Counter[str], ...]
 
     @classmethod
@@ -44,14 +45,24 @@ class Profile:
         at_least, at_most = (
             np.count_nonzero(columns == end[:, None], axis=1) for end in (least, most)
         )
-        return cls(
-            len(values), np.count_nonzero(finite, axis=1), least, most, at_least, at_most, ()
-        )
+        with np.errstate(over="ignore", invalid="ignore"):
+            total = columns.sum(axis=1, where=where)
+        present = np.count_nonzero(finite, axis=1)
+        return cls(len(values), present, least, most, at_least, at_most, total, ())
 
     @property
     def filled(self) -> tuple[int, ...]:
         """How many rows have a value, for each numeric column and then each text column."""
         return (*self.present.tolist(), *(levels.total() for levels in self.levels))
+
+    @property
+    def traits(self) -> Array:
+        """A number for each numeric column that tells it from the others, whatever its units."""
+        with np.errstate(all="ignore"):
+            lean = (self.total / self.present - self.least) / (self.most - self.least)
+        return np.asarray(
+            np.nan_to_num(lean, posinf=0, neginf=0) + self.at_least + self.at_most / np.pi
+        )
 
     def __add__(self, other: Profile) -> Profile:
         least, most = np.minimum(self.least, other.least), np.maximum(self.most, other.most)
@@ -62,6 +73,7 @@ class Profile:
             most,
             self.at_least * (self.least == least) + other.at_least * (other.least == least),
             self.at_most * (self.most == most) + other.at_most * (other.most == most),
+            self.total + other.total,
             tuple(own + theirs for own, theirs in zip(self.levels, other.levels, strict=True)),
         )
 

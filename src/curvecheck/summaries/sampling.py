@@ -104,7 +104,9 @@ def _keys(
             least, most = (
                 np.where(profile.present > 0, end, 0) for end in (profile.least, profile.most)
             )
-            keys = projection(part.values, least / 2 + most / 2, most / 2 - least / 2)
+            keys = projection(
+                part.values, least / 2 + most / 2, most / 2 - least / 2, profile.traits
+            )
             for levels in part.categories.values():
                 keys += _level_numbers(levels)
         keyed[name] = rows, keys

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from curvecheck.core.privacy import LEAST_ROWS as LEAST_NAMED_ROWS
 from curvecheck.core.types import Array, Name
 from curvecheck.core.words import count, join, number
+from curvecheck.outliers.columns.codes import Code, find_codes, without_codes
 from curvecheck.outliers.columns.relations import Relation, find_relations
 from curvecheck.outliers.columns.sparse import Sparse
 from curvecheck.summaries.levels import Levels, same
 from curvecheck.summaries.sampling import GroupSample
 
 LEAST_ROWS = 10
-CELL_RARITY = 6
+LEAST_COMPANY, COMPANY_SHARE = 20, 0.025
 
 
 @dataclass(frozen=True)
@@ -28,16 +30,11 @@ class Plan:
     relations: tuple[Relation, ...]
     unused: tuple[Name, ...]
     """Columns with too few values to learn from."""
+    codes: tuple[Code, ...] = ()
 
     @property
     def dimensions(self) -> int:
         return max(1, len(self.measured))
-
-    @property
-    def cell_rarity(self) -> int:
-        """How much rarer than a row's distance one of its cells must be to set the score."""
-        # With one or two measured columns a cell says nothing that the distance does not.
-        return CELL_RARITY * (len(self.sparse) + (self.dimensions if self.dimensions > 2 else 0))
 
     @property
     def varies(self) -> bool:
@@ -58,11 +55,11 @@ class Plan:
             detail = f"{'right' if g > 0 else 'left'} skew removed" if g else ""
             roles[self.columns[position]] = "measured", detail
         for sparse in self.sparse:
-            detail = f"{number(sparse.mode)} in {1 - sparse.share:.0%} of rows; tested alone"
+            detail = f"{number(sparse.mode)} in {1 - sparse.share:.0%} of rows"
             roles[self.columns[sparse.position]] = "measured", detail
         for levels in self.levels:
             listed = join((v if isinstance(v, str) else number(v) for v in levels.named), 3)
-            if len(levels.values) == 1 and levels.is_closed:
+            if len(levels.values) == 1:
                 roles[levels.column] = "constant", listed
             else:
                 rare = ", some rare" if levels.singletons else ""
@@ -75,11 +72,19 @@ class Plan:
         return roles
 
 
-def make_plan(sample: GroupSample) -> Plan:
+def least_company(n_rows: int) -> int:
+    """So many rows that do one thing are a part of the table, and no outliers."""
+    return max(LEAST_COMPANY, int(COMPANY_SHARE * n_rows))
+
+
+def make_plan(sample: GroupSample, trusted: bool = True) -> Plan:
+    """Of a sample in canonical order. A ``trusted`` one is a reference."""
     table, profile = sample.rows, sample.profile
     measured, two_valued, unused = [], [], []
     sparse: dict[int, Sparse] = {}
     levels: list[Levels] = []
+    constants: dict[Name, dict[float, int]] = {}
+    codes: list[Code] = []
     ordered = np.sort(np.where(np.isfinite(table.values), table.values, np.nan).T, axis=1)
     for position, name in enumerate(table.columns):
         values = ordered[position, : np.count_nonzero(~np.isnan(ordered[position]))]
@@ -89,23 +94,40 @@ def make_plan(sample: GroupSample) -> Plan:
         if len(values) < LEAST_ROWS:
             unused.append(name)
         elif same(least, most):
-            levels.append(Levels.of_numbers(name, {float(values[0]): present}, True))
+            constants[name] = {float(values[0]): present}
         elif ends.sum() == present:
             both = {float(least): ends[0], float(most): ends[1]}
             levels.append(Levels.of_numbers(name, both, False))
             two_valued.append(position)
         elif values[0] == values[-1]:  # the few other values missed the sample
-            sparse[position] = Sparse(position, values[0], 1 / len(values), most - least, 1)
+            sparse[position] = Sparse(position, values[0], 1 / len(values))
         else:
+            found_codes = find_codes(position, values)
+            if trusted:  # a rarer code is a gross row, like any other
+                found_codes = [c for c in found_codes if c.n_rows >= least_company(len(table))]
+            if found_codes:
+                values = values[~np.isin(values, [code.value for code in found_codes])]
+                codes += found_codes
+            if len(values) < LEAST_ROWS:
+                unused.append(name)
+                continue
             measured.append(position)
             if found := Sparse.detect(position, values):
                 sparse[position] = found
+    # Beside columns that only just vary, or at zero, a column may well be constant by chance.
+    rarest = [c.counts[-1] for c in levels] + [s.share * len(table) for s in sparse.values()]
+    by_chance = min(rarest, default=np.inf) < LEAST_NAMED_ROWS
+    for name, value in constants.items():
+        levels.append(Levels.of_numbers(name, value, not by_chance and 0 not in value))
     for name, counts in zip(table.categories, profile.levels, strict=True):
         if counts.total() < LEAST_ROWS:
             unused.append(name)
         else:
             levels.append(Levels.of_text(name, counts))
-    relations = find_relations(table.values, measured, two_valued)
+    # In one table the rows that break a rule are sought; in a reference they are its exceptions.
+    most_broken = max(2, len(table) // 50) if trusted else least_company(len(table)) - 1
+    cells = without_codes(table, codes).values
+    relations = find_relations(cells, measured, two_valued, most_broken)
     targets = {relation.target for relation in relations}
     return Plan(
         columns=table.columns,
@@ -114,4 +136,5 @@ def make_plan(sample: GroupSample) -> Plan:
         levels=tuple(levels),
         relations=tuple(relations),
         unused=tuple(unused),
+        codes=tuple(codes),
     )

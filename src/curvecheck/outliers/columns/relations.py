@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from curvecheck.core.algebra import as_divisor
+from curvecheck.core.formula_words import linear_formula
 from curvecheck.core.types import Array, Name
-from curvecheck.core.words import column_label, number
 from curvecheck.outliers.columns.ties import rounding_step
 from curvecheck.robust.mcd import search
 from curvecheck.robust.standardiser import Standardiser
@@ -47,21 +47,23 @@ class Relation:
     def misfit(self, values: Array) -> Array:
         """The residual over its tolerance; NaN where a cell is missing."""
         allowed = self.tolerance + np.abs(values[:, self.sources] - self.origins) @ self.drift
+        cells = values[:, [*self.sources, self.target]]
+        with np.errstate(over="ignore"):  # a batch may come in single precision
+            rounding = np.abs(cells) * (cells == cells.astype(np.float32)) * 2.0**-23
+        allowed += np.where(np.isinf(cells), 0, rounding) @ np.append(np.abs(self.weights), 1)
         return np.asarray(np.abs(values[:, self.target] - self.expected(values)) / allowed)
 
     def formula(self, columns: Sequence[Name]) -> str:
-        terms = []
-        for source, weight in zip(self.sources, self.weights, strict=True):
-            factor = "" if (size := f"{abs(weight):.3g}") == "1" else f"{size} × "
-            terms.append(f"{'−' if weight < 0 else '+'} {factor}{column_label(columns[source])}")
+        weights = {columns[source]: w for source, w in zip(self.sources, self.weights, strict=True)}
         intercept = self.base - self.origins @ self.weights
-        if abs(intercept) > self.tolerance + np.abs(self.origins) @ self.drift:
-            terms.append(f"{'−' if intercept < 0 else '+'} {number(abs(intercept))}")
-        return f"{column_label(columns[self.target])} = {' '.join(terms).removeprefix('+ ')}"
+        matters = abs(intercept) > self.tolerance + np.abs(self.origins) @ self.drift
+        return linear_formula(columns[self.target], weights, intercept * matters)
 
 
-def find_relations(values: Array, measured: list[int], two_valued: list[int]) -> list[Relation]:
-    """Relations that all rows keep, then those that at least 80% keep.
+def find_relations(
+    values: Array, measured: list[int], two_valued: list[int], most_broken: int
+) -> list[Relation]:
+    """Relations that at most ``most_broken`` rows break, and at most a fifth of them.
 
     Each ties two or more ``measured`` columns, and its target is the last of them. Rows must be
     in canonical order.
@@ -81,7 +83,7 @@ def find_relations(values: Array, measured: list[int], two_valued: list[int]) ->
         z = Standardiser.robust(searched[:, measured]).standardise(searched[:, measured])
         support = search(z, int(np.ceil(_LEAST_SHARE * len(z))), thorough=False)
         relations += _among(searched[support], rows, [*two_valued, *measured], measured)
-    return relations
+    return [r for r in relations if np.count_nonzero(r.misfit(rows) > 1) <= most_broken]
 
 
 def _among(support: Array, rows: Array, columns: list[int], measured: list[int]) -> list[Relation]:
@@ -132,7 +134,7 @@ def _fitted(support: Array, target: int, sources: list[int]) -> Relation | None:
     rounding = leverage @ [rounding_step(column) for column in used.T] / 2
     arithmetic = 1e-13 * leverage @ np.abs(used).max(axis=0) + 1e-9 * spread
     if noise <= _EXACT * spread + arithmetic:
-        tolerance = max(8 * noise, rounding if rounding <= _FINE * spread else 0)
+        tolerance = max(8 * noise, rounding if rounding <= _FINE * spread else 0, _EXACT * spread)
     elif rounding <= _FINE * spread:
         tolerance = rounding
     else:

@@ -6,7 +6,7 @@ from curvecheck.outliers.columns.plan import LEAST_ROWS, Plan
 from curvecheck.summaries.profile import Profile
 from curvecheck.summaries.sampling import UNGROUPED
 
-_MOST_COLUMNS, _MOST_GROUPS = 2000, 1000
+_MOST_COLUMNS, _MOST_GROUPS = 50_000, 1000
 
 
 def check_sizes(profiles: dict[str, Profile], least_rows: int, argument: str) -> None:

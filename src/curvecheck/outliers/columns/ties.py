@@ -1,7 +1,7 @@
 """Tied values: the step that a column was rounded to, and spreading ties over that step."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,9 +17,8 @@ _LEAST_OTHER_ROWS = 10
 
 @dataclass(frozen=True)
 class Smoothed:
-    """A sample with the ties in its measured columns spread out. ``values`` are those columns."""
+    """A sample's measured columns, with their ties spread out."""
 
-    table: Table
     values: Array
     standardiser: Standardiser
     rounding: Array
@@ -35,9 +34,7 @@ def smoothed(table: Table, measured: Sequence[int]) -> Smoothed:
     robust = Standardiser.robust(tied)
     values, is_coarse = dithered(tied, robust.spread)
     rounding = np.nansum(((values - tied) / robust.spread) ** 2, axis=0) / len(values)
-    smooth = replace(table, values=table.values.copy())
-    smooth.values[:, measured] = values
-    return Smoothed(smooth, values, robust, rounding, is_coarse or bool(surplus.any()))
+    return Smoothed(values, robust, rounding, is_coarse or bool(surplus.any()))
 
 
 def dithered(values: Array, spread: Array) -> tuple[Array, bool]:

@@ -1,1 +1,1 @@
-"""Step 2: each detector scores the rows, and can explain its score."""
+"""Step 3: each detector gives the rows p-values, and can explain them."""

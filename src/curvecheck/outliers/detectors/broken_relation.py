@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
-from curvecheck.core.types import Array
 from curvecheck.core.words import column_label
 from curvecheck.outliers.columns.plan import Plan
 from curvecheck.outliers.columns.relations import Relation
 from curvecheck.outliers.detectors.interface import (
     Detector,
     Evidence,
+    Fitted,
     Reasons,
     Training,
     contrasts,
@@ -27,10 +27,11 @@ class BrokenRelation(Detector):
     stored: ClassVar[str] = ""
 
     @classmethod
-    def fit(cls, training: Training) -> Self | None:
-        return cls() if training.plan.relations else None
+    def fit(cls, training: Training) -> Fitted | None:
+        plan = training.plan
+        return (cls(), cls().score(plan, training.table)) if plan.relations else None
 
-    def score(self, plan: Plan, table: Table, own: Array | None = None) -> Evidence:
+    def score(self, plan: Plan, table: Table) -> Evidence:
         return Evidence(broken=np.logical_or.reduce(plan.broken_relations(table.values)))
 
     def explain(self, plan: Plan, table: Table) -> Reasons:

@@ -5,42 +5,42 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from curvecheck.core.types import Array
 from curvecheck.core.words import numbers
+from curvecheck.outliers.bulk.distance import Bulk
 from curvecheck.outliers.columns.plan import Plan
-from curvecheck.outliers.columns.ties import Smoothed, smoothed
-from curvecheck.summaries.sampling import GroupSample
 from curvecheck.tables.table import Table
 
 
 @dataclass(frozen=True)
 class Training:
-    """One population's sample, in canonical order. A ``trusted`` one is a reference."""
+    """A sample of one population, in canonical order. A ``trusted`` one is a reference.
+
+    Only the ``sound`` rows may be taken as ordinary. If some of those are ``accompanied``, they
+    lie outside the ``bulk``, which is None without measured columns.
+    """
 
     plan: Plan
-    sample: GroupSample
+    table: Table
+    bulk: Bulk | None
+    sound: Array
+    accompanied: Array
     trusted: bool = False
-    assume_normal: bool = False
-
-    @cached_property
-    def smooth(self) -> Smoothed:
-        return smoothed(self.sample.rows, self.plan.measured)
 
 
 class Evidence(NamedTuple):
-    """Against each row, in whichever forms suit the detector. NaN means that it cannot tell."""
+    """Against each row. A detector leaves out what it does not judge."""
 
-    score: Array | None = None
-    """On the scale of χ² on ``plan.dimensions``. The highest of a row's is given a p-value."""
     pvalue: Array | None = None
-    """Needs no calibration, and already allows for the detector's share of alpha."""
+    """NaN where the row lacks the cells."""
     broken: Array | None = None
     """The row breaks a rule, whatever alpha."""
+    gross: Array | None = None
+    """The row is far beyond every sound row of a reference."""
 
 
 class Reasons(NamedTuple):
@@ -65,23 +65,24 @@ class Detector(ABC):
     """A frozen dataclass. ``stored`` lists its keys in a Screen file; see ``screen.codec``."""
 
     stored: ClassVar[str]
+    sees_codes: ClassVar[bool] = False
+    """Otherwise the plan's codes reach it as missing cells."""
 
     @classmethod
     @abstractmethod
-    def fit(cls, training: Training) -> Self | None:
+    def fit(cls, training: Training) -> Fitted | None:
         """None if no column suits this detector."""
 
     @abstractmethod
-    def score(self, plan: Plan, table: Table, own: Array | None = None) -> Evidence:
-        """``own`` is for the table that was fitted: each row's place in the sample, or −1."""
+    def score(self, plan: Plan, table: Table) -> Evidence:
+        """For rows that were not fitted."""
 
     @abstractmethod
     def explain(self, plan: Plan, table: Table) -> Reasons: ...
 
-    def held_out(self, training: Training) -> Evidence:
-        """For each row of the sample, as if it had been left out of the fit."""
-        rows = training.sample.rows
-        return self.score(training.plan, rows, np.arange(len(rows)))
+
+Fitted = tuple[Detector, Evidence]
+"""A detector, and its evidence against each row of the sample as if that row had been left out."""
 
 
 def explain_each(table: Table, causes: Array, explain: Callable[[int, Table], Reasons]) -> Reasons:
@@ -91,11 +92,6 @@ def explain_each(table: Table, causes: Array, explain: Callable[[int, Table], Re
         rows = np.flatnonzero(causes == cause)
         reasons.fill(rows, explain(cause, table.take(rows)))
     return reasons
-
-
-def highest(scores: Array) -> Array:
-    """For each row, which of the stacked ``scores`` is highest."""
-    return np.asarray(np.nan_to_num(scores, nan=-1).argmax(axis=0))
 
 
 def contrasts(observed: Array, expected: Array) -> list[str]:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from curvecheck.core.algebra import count_by_row
 from curvecheck.core.blocks import map_blocks, progress, row_blocks
 from curvecheck.core.types import Array
-from curvecheck.core.words import column_label
-from curvecheck.outliers.columns.plan import CELL_RARITY, Plan
+from curvecheck.outliers.bulk.distance import Distance
+from curvecheck.outliers.columns.codes import without_codes
+from curvecheck.outliers.columns.plan import Plan
 from curvecheck.outliers.detectors.broken_relation import BrokenRelation
 from curvecheck.outliers.detectors.cell_range import CellRange
 from curvecheck.outliers.detectors.interface import (
@@ -22,104 +21,142 @@ from curvecheck.outliers.detectors.interface import (
     Reasons,
     Training,
     explain_each,
-    highest,
 )
-from curvecheck.outliers.detectors.mahalanobis.detector import Mahalanobis
+from curvecheck.outliers.detectors.mahalanobis import Mahalanobis
+from curvecheck.outliers.detectors.neighbours import Neighbours
+from curvecheck.outliers.detectors.odd_cell import OddCell
 from curvecheck.outliers.detectors.rare_level import RareLevel
-from curvecheck.outliers.detectors.sparse_cell import SparseCell
-from curvecheck.outliers.pvalues.fitted_tail import Tail, TailFit, fit_tail
+from curvecheck.outliers.detectors.version_1 import JointScore
 from curvecheck.tables.table import Table
 
-DETECTORS: dict[str, type[Detector]] = {
-    "broken_relation": BrokenRelation,
-    "mahalanobis": Mahalanobis,
-    "sparse_cell": SparseCell,
-    "rare_level": RareLevel,
-    "cell_range": CellRange,
+
+class Entry(NamedTuple):
+    """A detector, with its share of alpha in one table and against a reference."""
+
+    detector: type[Detector]
+    in_one_table: float = 0
+    against_reference: float = 0
+
+
+DETECTORS = {
+    "odd_cell": Entry(OddCell),
+    "broken_relation": Entry(BrokenRelation),
+    "mahalanobis": Entry(Mahalanobis, 0.85, 0.15),
+    "version_1": Entry(JointScore),
+    "cell_range": Entry(CellRange, 0.08, 0.05),
+    "rare_level": Entry(RareLevel, 0.01, 0.02),
+    "neighbours": Entry(Neighbours, 0.06, 0.78),
 }
-"""By their names in a Screen file. Where two explain a row equally well, the first does."""
+"""By their names in a Screen file. Where several can explain a row, the first does."""
+_USUAL_LEVEL = 0.05
 SAMPLED_ROWS = 10_000
 """A model is learnt from at most this many rows of each group."""
 
 
 class Verdicts(NamedTuple):
-    """The strongest ``Evidence`` of any detector. A row with an infinite cell scores infinity."""
+    """The ``Evidence`` of all detectors together."""
 
-    score: Array
     pvalue: Array
     broken: Array
-
-    @classmethod
-    def of(cls, table: Table, evidence: Sequence[Evidence]) -> Verdicts:
-        score, pvalue = np.full((2, len(table)), np.nan)
-        broken = np.zeros(len(table), bool)
-        for found in evidence:
-            score = score if found.score is None else np.fmax(score, found.score)
-            pvalue = pvalue if found.pvalue is None else np.fmin(pvalue, found.pvalue)
-            broken = broken if found.broken is None else broken | found.broken
-        score[count_by_row(np.isinf(table.values)) > 0] = np.inf
-        return cls(score, pvalue, broken)
+    gross: Array
 
 
 @dataclass(frozen=True)
 class Model:
+    """A row's p-value is the least of its detectors', each allowing for its share of alpha."""
+
     plan: Plan
     detectors: tuple[Detector, ...]
+    shares: tuple[float, ...]
 
     @classmethod
-    def fit(cls, training: Training) -> Model:
-        fitted = (detector.fit(training) for detector in DETECTORS.values())
-        return cls(training.plan, tuple(found for found in fitted if found is not None))
+    def fit(
+        cls, training: Training, left_out: Sequence[type[Detector]] = ()
+    ) -> tuple[Model, Verdicts]:
+        """With the verdicts on the sample's own rows."""
+        blanked = replace(training, table=without_codes(training.table, training.plan.codes))
+        detectors, evidence, shares = [], [], []
+        for kind, alone, trusted in DETECTORS.values():
+            if kind not in left_out and (
+                fitted := kind.fit(training if kind.sees_codes else blanked)
+            ):
+                detectors.append(fitted[0])
+                evidence.append(fitted[1])
+                shares.append(trusted if training.trusted else alone)
+        total = sum(shares)
+        model = cls(
+            training.plan,
+            tuple(detectors),
+            tuple(share / total if share else 0.0 for share in shares),
+        )
+        if training.trusted:
+            model = model._without_overlap(model._combined(len(training.table), evidence).pvalue)
+        return model, model._combined(len(training.table), evidence)
+
+    def _without_overlap(self, held_out: Array) -> Model:
+        """Detectors often object to the same rows, so their shares may add up to more than 1."""
+        if np.isnan(held_out).all():
+            return self
+        reached = max(np.nanquantile(held_out, _USUAL_LEVEL), _USUAL_LEVEL)
+        factor = np.log1p(-min(reached, 0.5)) / np.log1p(-_USUAL_LEVEL)
+        factor = min(factor, 1 / max(*self.shares, _USUAL_LEVEL))
+        return replace(self, shares=tuple(share * factor for share in self.shares))
 
     @property
-    def distance(self) -> Mahalanobis | None:
-        return next((found for found in self.detectors if isinstance(found, Mahalanobis)), None)
+    def mahalanobis(self) -> Mahalanobis | JointScore | None:
+        return next((d for d in self.detectors if isinstance(d, Mahalanobis | JointScore)), None)
 
     @property
-    def overlap(self) -> float:
-        """Normal rows reach a score at most this many times as often as χ² says."""
-        return 1 + 1 / CELL_RARITY if self.plan.measured and self.plan.cell_rarity else 1
+    def distance(self) -> Distance | None:
+        return self.mahalanobis.distance if self.mahalanobis else None
 
-    def score(self, table: Table, own: Array | None = None) -> Verdicts:
+    def _evidence(self, table: Table) -> list[Evidence]:
+        blanked = without_codes(table, self.plan.codes)
+        return [d.score(self.plan, table if d.sees_codes else blanked) for d in self.detectors]
+
+    def _by_detector(self, n: int, evidence: Sequence[Evidence]) -> Array:
+        """By Šidák's rule, −log(1 − p) is divided by the share."""
+        hazards = np.full((len(evidence), n), np.nan)
+        for hazard, found, share in zip(hazards, evidence, self.shares, strict=True):
+            if found.pvalue is not None:
+                hazard[:] = -np.log1p(-np.minimum(found.pvalue, 1 - 1e-16)) / (share or 1)
+        return hazards
+
+    def _combined(self, n: int, evidence: Sequence[Evidence]) -> Verdicts:
+        broken, gross = np.zeros((2, n), bool)
+        for found in evidence:
+            broken |= False if found.broken is None else found.broken
+            gross |= False if found.gross is None else found.gross
+        return Verdicts(-np.expm1(-np.fmin.reduce(self._by_detector(n, evidence))), broken, gross)
+
+    def score(self, table: Table) -> Verdicts:
         def of_block(rows: slice) -> Verdicts:
-            part, places = table.take(rows), None if own is None else own[rows]
-            return Verdicts.of(part, [d.score(self.plan, part, places) for d in self.detectors])
+            part = table.take(rows)
+            return self._combined(len(part), self._evidence(part))
 
         blocks = row_blocks(len(table), len(table.columns) + 4, 2**18)
         parts = zip(*map_blocks(of_block, blocks, "Scoring rows"), strict=True)
         return Verdicts(*map(np.concatenate, parts))
 
-    def held_out(self, training: Training) -> Verdicts:
-        return Verdicts.of(training.sample.rows, [d.held_out(training) for d in self.detectors])
-
-    def tail(self, training: Training, score: Array) -> TailFit:
-        """Of ``score``; or, where rounding makes that lumpy, of the smoothed sample's scores."""
-        if training.assume_normal or self.distance is None:
-            return TailFit(Tail.normal(self.plan.dimensions), np.inf)
-        if training.smooth.is_coarse:
-            smooth = training.smooth.table
-            score = self.score(smooth, np.arange(len(smooth))).score
-        finite = score[np.isfinite(score)]
-        return fit_tail(finite, self.plan.dimensions, self.distance.is_approximate)
-
     def explain(self, table: Table) -> Reasons:
-        """One reason for each row: an infinite cell, else a broken rule, else its highest score."""
-        explainers: list[Any] = [
-            *(partial(d.explain, self.plan) for d in self.detectors),
-            _infinite,
-        ]
+        """One reason for each row: a broken rule, or else that of the first detector that finds
+        the row at least half as surprising, in log p, as any does."""
+
+        def by_detector(place: int, rows: Table) -> Reasons:
+            detector = self.detectors[place]
+            seen = rows if detector.sees_codes else without_codes(rows, self.plan.codes)
+            return detector.explain(self.plan, seen)
+
         reasons, blocks = Reasons.blank(len(table)), row_blocks(len(table), len(table.columns) + 4)
         for block in progress(blocks, "Explaining", len(blocks)):
             part = table.take(block)
-            each = [Verdicts.of(part, [d.score(self.plan, part)]) for d in self.detectors]
-            causes = highest(np.array([np.where(v.broken, np.inf, v.score) for v in each]))
-            causes[np.isinf(part.values).any(axis=1)] = -1
-            reasons.fill(block, explain_each(part, causes, lambda j, rows: explainers[j](rows)))
+            evidence = self._evidence(part)
+            hazards = self._by_detector(len(part), evidence)
+            least = np.fmin.reduce(hazards)
+            merit = (hazards <= np.fmax(least, np.sqrt(np.fmax(least, 1e-8)))).astype(int)
+            for own, found in zip(merit, evidence, strict=True):
+                own += 0 if found.broken is None else 2 * found.broken
+            reasons.fill(
+                block, explain_each(part, np.minimum(merit, 2).argmax(axis=0), by_detector)
+            )
         return reasons
-
-
-def _infinite(table: Table) -> Reasons:
-    places = np.isinf(table.values).argmax(axis=1)
-    names, cells = [table.columns[j] for j in places], table.values[np.arange(len(table)), places]
-    texts = [f"{column_label(name)} is infinite" for name in names]
-    return Reasons("infinite", names, cells, np.nan, texts)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
-from scipy import special
 
 from curvecheck.core.types import Array
 from curvecheck.core.words import column_label, count, join, quote
@@ -14,45 +13,46 @@ from curvecheck.outliers.columns.plan import Plan
 from curvecheck.outliers.detectors.interface import (
     Detector,
     Evidence,
+    Fitted,
     Reasons,
     Training,
     explain_each,
-    highest,
 )
 from curvecheck.summaries.levels import MISSING, UNSEEN, Levels
 from curvecheck.tables.table import Table
 
-# How much rarer than the distance a level must be to set the score.
-_RARITY = 3
-
 
 @dataclass(frozen=True)
 class RareLevel(Detector):
-    stored: ClassVar[str] = "rarity"
-    rarity: int
+    stored: ClassVar[str] = "n_tests"
+    n_tests: float
 
     @classmethod
-    def fit(cls, training: Training) -> Self | None:
-        return cls(_RARITY * len(training.plan.levels)) if training.plan.levels else None
+    def fit(cls, training: Training) -> Fitted | None:
+        if not training.plan.levels:
+            return None
+        detector = cls(len(training.plan.levels))
+        return detector, detector.score(training.plan, training.table, counted=True)
 
-    def _by_column(self, plan: Plan, table: Table, counted: bool) -> tuple[Array, Array]:
-        scores, broken = [], []
-        for levels in plan.levels:
-            every, codes = np.arange(len(levels.values) + 2), levels.codes(table)
-            chances = (levels.pvalues(every, counted) * self.rarity).clip(1e-300, 1)
-            of_levels = special.chdtri(plan.dimensions, chances)
-            scores.append(np.where(codes == MISSING, np.nan, of_levels[codes]))
-            broken.append((codes == UNSEEN) & levels.is_closed)
-        return np.array(scores), np.array(broken)
-
-    def score(self, plan: Plan, table: Table, own: Array | None = None) -> Evidence:
-        scores, broken = self._by_column(plan, table, own is not None)
-        return Evidence(np.fmax.reduce(scores), broken=np.logical_or.reduce(broken))
+    def score(self, plan: Plan, table: Table, counted: bool = False) -> Evidence:
+        chances, broken = level_chances(plan, table, counted)
+        pvalue = np.minimum(1, np.fmin.reduce(chances) * self.n_tests)
+        return Evidence(pvalue, broken=np.logical_or.reduce(broken))
 
     def explain(self, plan: Plan, table: Table) -> Reasons:
-        scores, broken = self._by_column(plan, table, False)
-        causes = highest(np.where(broken, np.inf, scores))
+        chances, broken = level_chances(plan, table)
+        causes = np.where(broken, 0, np.nan_to_num(chances, nan=2)).argmin(axis=0)
         return explain_each(table, causes, lambda j, rows: _by_level(plan.levels[j], rows))
+
+
+def level_chances(plan: Plan, table: Table, counted: bool = False) -> tuple[Array, Array]:
+    """By column and row, the chance of so rare a level, and whether it breaks a rule."""
+    chances, broken = [], []
+    for levels in plan.levels:
+        codes = levels.codes(table)
+        chances.append(np.where(codes == MISSING, np.nan, levels.pvalues(codes, counted)))
+        broken.append((codes == UNSEEN) & levels.is_closed)
+    return np.array(chances), np.array(broken)
 
 
 def _by_level(levels: Levels, table: Table) -> Reasons:

@@ -1,1 +1,1 @@
-"""Step 3: from scores to p-values, and the decision."""
+"""From scores to p-values, and from p-values to the decision."""

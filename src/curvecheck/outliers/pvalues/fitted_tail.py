@@ -22,13 +22,12 @@ _DEGREES = np.array([1, 1.5, 2, 3, 4, 5, 6.5, 8, 10, 14, 20, 35, _NEARLY_NORMAL]
 _DEGREE_PRIOR = np.array([1e-4, 1e-3, 0.02, 0.3, 1, 1, 1, 1, 1, 1, 1, 1, 2])
 _SHIFTS, _SHIFT_PRIOR = np.array([0, 0.35, 0.65]), np.array([2, 1, 1])
 _SHARES = 20
-_NORMAL_PRIOR, _APPROXIMATE_NORMAL_PRIOR = 0.85, 0.3
 _CLEAN_PRIOR, _CLEAN_PRIOR_AFTER = 0.8, 0.45
 """The chance of no outliers beforehand, and of no more once some are certain."""
 _CLUMP_WIDTHS = np.array([0.1, 0.2, 0.4, 0.8, 1.6, 3.2])
 _CLUMP_RANGE = 5.0
 """In log score, how widely the place of a clump is spread beforehand."""
-_MOST_OUTLYING = 0.45
+MOST_OUTLYING = 0.45
 _WIDEST_WINDOW, _WINDOW = 0.8, 6.0
 _MOST_COUNTED = 1000
 _OVERWHELMING = 1e-2
@@ -49,8 +48,9 @@ class Tail:
         return cls(dimensions, np.array([np.inf]), np.zeros(1), np.ones(1), np.ones(1))
 
     def pvalues(self, score: Array) -> Array:
+        """NaN for a score that is."""
         if len(score) > 400:  # interpolated, on a grid that is finest where the tail bends
-            top = max(float(score.max()), 1.0)
+            top = max(float(np.fmax.reduce(score, initial=1)), 1.0)
             bend = min(top, 4.0 * self.dimensions + 200)
             knots = np.union1d(
                 np.linspace(0, np.sqrt(bend), 200) ** 2, np.geomspace(bend, top, 200)
@@ -82,25 +82,34 @@ class TailFit:
     """Scores above this may well be outliers."""
 
 
-def fit_tail(score: Array, dimensions: int, approximate: bool) -> TailFit:
-    """``approximate`` says that even normal rows would not quite score as χ²."""
-    normal_prior = _APPROXIMATE_NORMAL_PRIOR if approximate else _NORMAL_PRIOR
-    descending = np.sort(score)[::-1]
-    rest, clean_prior = descending, _CLEAN_PRIOR
+def fit_tail(
+    score: Array, dimensions: int, normal_prior: float, most_outlying: float = MOST_OUTLYING
+) -> TailFit:
+    """``normal_prior`` is the chance, beforehand, that sound scores are χ² on ``dimensions``.
+
+    At most the share ``most_outlying`` of the scores are taken for outliers.
+    """
+    rest, clean_prior = np.sort(score)[::-1], _CLEAN_PRIOR
     for _ in range(8):
         n = len(rest)
+        room = max(0, n - (1 - most_outlying) * len(score)) / n
         window = min(int(_WIDEST_WINDOW * n), max(int(_WINDOW * np.sqrt(n)), 160), _MOST_COUNTED)
-        if window < int(_WIDEST_WINDOW * n):
+        if window < int(_WIDEST_WINDOW * n) and room * n > window / 4:
             # A large clump would fill the window, so look for one over the whole range first.
             thinned = rest[np.linspace(0, n - 1, min(n, _MOST_COUNTED)).round().astype(np.intp)]
             _, beyond = _posterior(
-                thinned, int(_WIDEST_WINDOW * len(thinned)), dimensions, normal_prior, clean_prior
+                thinned,
+                int(_WIDEST_WINDOW * len(thinned)),
+                dimensions,
+                normal_prior,
+                clean_prior,
+                room,
             )
             k = int((beyond > 0.99).sum())
             if k * n / len(thinned) > window / 4 and k > 2:
                 rest = rest[rest <= np.sqrt(thinned[k - 1] * thinned[k])]
                 continue
-        tail, beyond = _posterior(rest, window, dimensions, normal_prior, clean_prior)
+        tail, beyond = _posterior(rest, window, dimensions, normal_prior, clean_prior, room)
         # Gross rows would widen the clump, and hide milder outliers in it.
         gross = int((beyond > 1 - _OVERWHELMING).sum())
         if not gross or n - gross < len(score) / 2:
@@ -110,7 +119,7 @@ def fit_tail(score: Array, dimensions: int, approximate: bool) -> TailFit:
 
 
 def _posterior(
-    descending: Array, window: int, d: int, normal_prior: float, clean_prior: float
+    descending: Array, window: int, d: int, normal_prior: float, clean_prior: float, room: float
 ) -> tuple[Tail, Array]:
     """The fitted tail, and for each of the top scores the chance that it is an outlier.
 
@@ -124,7 +133,7 @@ def _posterior(
     )
     values, counts = _binned(top, 0.1 * np.sqrt(2 / (d + 2)))
     k = np.cumsum(counts) - counts
-    allowed = k <= min(_MOST_OUTLYING * n, 0.6 * window)
+    allowed = k <= min(room * n, 0.6 * window)
     # Column j sums the bins from j down: those that are sound if the ones above are outliers.
     is_sound = counts[:, None] * np.tri(len(counts), allowed.sum())
     sound = _log_densities(values, degrees, shifts, log_scales, d) @ is_sound

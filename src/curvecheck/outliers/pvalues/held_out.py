@@ -9,6 +9,8 @@ import numpy as np
 from curvecheck.core.types import Array
 
 _EXACT_RANKS, _THINNED_RANKS = 200, 300
+_STEP = 1.01
+_GROSS = 6
 
 
 @dataclass(frozen=True)
@@ -22,29 +24,29 @@ class HeldOut:
     n: int
     scores: Array
     at_or_above: Array
-    n_gross: int
     edge: float
     k: int
     threshold: float
     log_excess: float
 
     @classmethod
-    def of(cls, scores: Array, n_gross: int) -> HeldOut:
-        ascending = np.sort(scores)
+    def of(cls, scores: Array, sound: Array) -> HeldOut:
+        """Scores are rounded up, so that a row's cells cannot be worked out from its score."""
+        scored = np.isfinite(scores)
+        rounded = _STEP ** np.ceil(np.log(np.maximum(scores, 1e-9)) / np.log(_STEP))
+        ascending, is_sound = np.sort(rounded[scored]), sound & scored
         n = len(ascending)
         ranks = np.append(
             np.arange(_EXACT_RANKS),
             np.geomspace(_EXACT_RANKS, max(n, _EXACT_RANKS), _THINNED_RANKS),
         )
         knots = np.unique(ascending[n - 1 - np.minimum(ranks.astype(int), n - 1)])
-        sound = np.maximum(ascending[: n - n_gross], 1)
+        sound = np.maximum(np.sort(rounded[is_sound]), 1)
         k = int(np.ceil(np.sqrt(len(sound))))
-        threshold = sound[-k - 1]
+        threshold = sound[max(-k - 1, -len(sound))]
         # Tied top scores would make the tail vanish; no real tail is thinner than this.
         excess = max(np.log(sound[-k:] / threshold).sum(), 0.02 * k)
-        return cls(
-            n, knots, n - ascending.searchsorted(knots), n_gross, sound[-1], k, threshold, excess
-        )
+        return cls(n, knots, n - ascending.searchsorted(knots), sound[-1], k, threshold, excess)
 
     def pvalues(self, score: Array) -> Array:
         """The conformal p-value (Bates et al. 2023), interpolated between reference scores."""
@@ -53,3 +55,7 @@ class HeldOut:
         fall = (1 + np.log(score[beyond] / self.threshold) / self.log_excess) ** -self.k
         ranked[beyond] = np.minimum(ranked[beyond], (self.k + 1) / (self.n + 1) * fall)
         return np.asarray(ranked)
+
+    def is_gross(self, score: Array) -> Array:
+        """An extrapolated p-value alone is too rough to fail a batch on."""
+        return np.asarray(score > _GROSS * self.edge)

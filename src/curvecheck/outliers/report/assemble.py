@@ -11,9 +11,12 @@ from curvecheck.core.types import Array
 from curvecheck.core.words import join, names, quote
 from curvecheck.outliers.detectors.interface import Reasons
 from curvecheck.outliers.detectors.model import Model
+from curvecheck.outliers.detectors.neighbours import Neighbours
 from curvecheck.outliers.pvalues.decision import decide
+from curvecheck.outliers.pvalues.score import as_score
 from curvecheck.outliers.report.plot_data import PlotData
-from curvecheck.outliers.report.result import OutlierResult, Subgroup
+from curvecheck.outliers.report.result import OutlierResult
+from curvecheck.outliers.report.subgroup import Subgroup
 from curvecheck.outliers.scored import NO_POPULATION, Population, Scored
 from curvecheck.summaries.sampling import UNGROUPED
 from curvecheck.tables.table import Layout, Table
@@ -33,12 +36,14 @@ def report(
     subgroups: Sequence[Subgroup] = (),
 ) -> OutlierResult:
     """``described`` has all labels and groups; ``fetch`` gets cells by ascending position."""
-    score, pvalue = scored.score, scored.pvalue
+    pvalue = scored.pvalue
+    dimensions = max(population.model.plan.dimensions for population in populations)
+    score = as_score(pvalue, dimensions)
     # Rules stand outside alpha, so they do not make the other rows easier to flag.
     significant, level = decide(np.where(scored.broken, np.nan, pvalue), alpha, control)
     outlier = significant | scored.broken
     flagged = np.flatnonzero(outlier)
-    flagged = flagged[np.lexsort((-np.nan_to_num(score[flagged]), pvalue[flagged]))]
+    flagged = flagged[np.argsort(pvalue[flagged], kind="stable")]
     highest = _highest(scored, outlier)
     ordinary = np.arange(0, len(score), len(score) // _DRAWN_BULK + 1)
     ordinary = ordinary[~outlier[ordinary] & (scored.owner[ordinary] >= 0)]
@@ -49,8 +54,18 @@ def report(
         cells.take(wanted.searchsorted(explained)), explained, scored, populations
     )
     drawn = flagged[:_DRAWN_FLAGGED]
-    picture = PlotData(cells.values, wanted, ordinary, drawn, scored.owner, populations, level)
-    variables = {"score": score, "pvalue": pvalue, "outlier": outlier}
+    picture = PlotData(
+        cells.values,
+        wanted,
+        ordinary,
+        drawn,
+        scored.owner,
+        populations,
+        level,
+        float(as_score(np.array(level), dimensions)),
+    )
+    subgroup = np.array([*(population.subgroup for population in populations), 0])[scored.owner]
+    variables = {"score": score, "pvalue": pvalue, "outlier": outlier, "subgroup": subgroup}
     models = {p.group: p.model for p in reversed(populations)}
     plan = plan_table(dict(reversed(models.items())), described.layout)
     unused = {name: "too few values" for p in populations for name in p.model.plan.unused}
@@ -58,6 +73,7 @@ def report(
         rows=xr.Dataset({k: ("obs", v) for k, v in variables.items()}, described.row_coords()),
         flagged=reasons[: len(flagged)],
         highest=reasons[len(flagged) :],
+        by_column=reasons["column"][: len(flagged)].value_counts().rename("flags"),
         subgroups=list(subgroups),
         unscored=described.labels[np.isnan(pvalue)],
         plan=plan,
@@ -74,7 +90,11 @@ def plan_table(models: dict[str, Model], layout: Layout) -> pd.DataFrame:
     rows = []
     for group, model in models.items():
         roles = (
-            model.plan.roles(model.distance.standardiser.skew if model.distance else np.zeros(0))
+            model.plan.roles(
+                model.distance.standardiser.skew
+                if model.distance
+                else np.zeros(len(model.plan.measured))
+            )
             | aside
         )
         rows += [
@@ -91,21 +111,21 @@ def _highest(scored: Scored, outlier: Array) -> Array:
     candidates = np.where(outlier | np.isnan(scored.pvalue), np.inf, scored.pvalue)
     limit = np.partition(candidates, min(_HIGHEST, len(candidates)) - 1)[:_HIGHEST].max()
     top = np.flatnonzero(candidates <= min(limit, 1))
-    return np.asarray(top[np.lexsort((-scored.score[top], candidates[top]))][:_HIGHEST])
+    return np.asarray(top[np.argsort(candidates[top], kind="stable")][:_HIGHEST])
 
 
 def _reason_table(
     cells: Table, positions: Array, scored: Scored, populations: Sequence[Population]
 ) -> pd.DataFrame:
     owners, reasons = scored.owner[positions], Reasons.blank(len(positions))
-    edges = np.full(len(positions), np.inf)
+    least_ranked = np.zeros(len(positions))
     for owner in np.unique(owners):
         rows = np.flatnonzero(owners == owner)
         if owner == NO_POPULATION:
             reasons.fill(rows, _unseen_groups(cells.take(rows), populations))
         else:
             reasons.fill(rows, populations[owner].model.explain(cells.take(rows)))
-            edges[rows] = populations[owner].extrapolates_above or np.inf
+            least_ranked[rows] = 1 / ((populations[owner].n_held_out or 0) + 1)
     table: dict[str, Any] = {
         "kind": reasons.kind,
         "pvalue": scored.pvalue[positions],
@@ -118,8 +138,10 @@ def _reason_table(
     }
     if cells.groups is not None:
         table["group"] = np.asarray(cells.groups)
-    if populations[0].extrapolates_above is not None:
-        table["extrapolated"] = (scored.score[positions] > edges) & ~scored.broken[positions]
+    if populations[0].n_held_out is not None:
+        table["extrapolated"] = (scored.pvalue[positions] < least_ranked) & ~scored.broken[
+            positions
+        ]
     return pd.DataFrame(table, cells.labels.rename(cells.labels.name or "row"))
 
 
@@ -131,14 +153,15 @@ def _unseen_groups(cells: Table, populations: Sequence[Population]) -> Reasons:
 
 def describe_models(models: Sequence[Model]) -> str:
     fitted = [(model.plan, model.distance) for model in models if model.distance]
-    if not fitted:
-        return "each column's own frequencies"
-    text = "robust Mahalanobis distance and single cells"
+    used = ["robust Mahalanobis distance", "single cells"] if fitted else ["single cells"]
+    if any(isinstance(found, Neighbours) for model in models for found in model.detectors):
+        used.append("nearest rows")
+    text = join(used)
     if any(distance.gaussian.shrinkage for _, distance in fitted):
-        text += ", with shrunken correlations"
+        text += "; correlations shrunken"
     skewed = {
         plan.columns[plan.measured[j]]: None
         for plan, distance in fitted
         for j in np.flatnonzero(distance.standardiser.skew)
     }
-    return text + (f", skew removed from {join(map(repr, skewed), 4)}" if skewed else "")
+    return text + (f"; skew removed from {names(skewed, 4)}" if skewed else "")

@@ -16,7 +16,7 @@ from curvecheck.outliers.report.plot_data import PlotData
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_POINTS, _MOST_NAMED, _MOST_CUTOFFS = 4000, 5, 20
+_MOST_POINTS, _MOST_NAMED = 4000, 5
 
 
 def plot_outliers(
@@ -62,7 +62,7 @@ def _draw_curves(ax: Axes, n_flagged: int, picture: PlotData) -> None:
 def _draw_scores(ax: Axes, scored: xr.Dataset, reasons: pd.DataFrame, picture: PlotData) -> None:
     score, outlier = scored["score"].values, scored["outlier"].values
     finite = score[np.isfinite(score)]
-    top = 2 * max(finite.max(initial=1), picture.cutoffs.min())
+    top = 2 * max(finite.max(initial=1), picture.cutoff)
     floor = max(0.1, float(np.median(finite)) / 10) if len(finite) else 0.1
 
     def heights(rows: Any) -> Any:
@@ -83,19 +83,12 @@ def _draw_scores(ax: Axes, scored: xr.Dataset, reasons: pd.DataFrame, picture: P
         rows = rows[:: len(rows) // _MOST_POINTS + 1]
         if len(rows):
             entries.append((ax.plot(rows, heights(rows), marker, color=style.RED, ms=4)[0], label))
-    _draw_cutoffs(ax, picture, top)
+    ax.axhline(picture.cutoff, color=style.BLUE, linewidth=1.2)
     ax.set(yscale="log", xlabel="row position", ylabel="score")
     worst = reasons["position"][:_MOST_NAMED]
     _name_rows(ax, worst, heights(worst.to_numpy(int)), len(score), np.log(top / floor))
     style.legend(ax, [*entries, (marks.line_key(style.BLUE), "cut-off")])
     style.title(ax, "Each row's score")
-
-
-def _draw_cutoffs(ax: Axes, picture: PlotData, top: float) -> None:
-    for owner, cutoff in enumerate(picture.cutoffs[:_MOST_CUTOFFS]):
-        if len(rows := np.flatnonzero(picture.owners == owner)):
-            ends = rows[0] - 0.5, rows[-1] + 0.5
-            ax.hlines(min(cutoff, top), *ends, color=style.BLUE, linewidth=1.2)
 
 
 def _name_rows(ax: Axes, positions: pd.Series, heights: Array, width: int, log_span: float) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from curvecheck.outliers.scored import Population
 class PlotData:
     """``cells`` are those of the rows at the ascending positions ``kept``.
 
-    They cover the positions ``ordinary`` and ``flagged``. The cut-off has the p-value ``level``.
+    They cover the positions ``ordinary`` and ``flagged``. ``cutoff`` is the score at p = ``level``.
     """
 
     cells: Array
@@ -25,19 +24,12 @@ class PlotData:
     owners: Array
     populations: Sequence[Population]
     level: float
-
-    @cached_property
-    def cutoffs(self) -> Array:
-        scores = np.geomspace(0.1, 1e12, 380)
-        surprises = (-np.log(p.pvalues(scores).clip(1e-300)) for p in self.populations)
-        return np.asarray(
-            np.exp([np.interp(-np.log(self.level), own, np.log(scores)) for own in surprises])
-        )
+    cutoff: float
 
     def envelopes(self) -> list[Array]:
-        """For each population, its correlations times the score at its cut-off."""
-        pairs = zip(self.populations, self.cutoffs, strict=True)
-        return [cutoff * _correlations(population.model) for population, cutoff in pairs]
+        """For each population, its correlations times the distance that would reach the cut-off."""
+        models = [population.model for population in self.populations]
+        return [_reach(model, self.level) * _correlations(model) for model in models]
 
     def deviations(self, positions: Array) -> Array:
         """The rows, standardised about their own population's centre."""
@@ -49,6 +41,15 @@ class PlotData:
                 own = model.distance.deviations(model.plan, cells[rows])
                 deviations[rows[:, None], model.plan.measured] = own
         return deviations
+
+
+def _reach(model: Model, level: float) -> float:
+    if (detector := model.mahalanobis) is None:
+        return 0
+    scores = np.geomspace(0.1, 1e12, 380)
+    surprise = -np.log(detector.tail.pvalues(scores).clip(1e-300))
+    share = model.shares[[found is detector for found in model.detectors].index(True)]
+    return float(np.exp(np.interp(-np.log(level * share), surprise, np.log(scores))))
 
 
 def _correlations(model: Model) -> Array:

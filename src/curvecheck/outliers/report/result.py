@@ -2,39 +2,32 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import xarray as xr
 
+from curvecheck.core.plain import to_plain
 from curvecheck.core.result import Result, result_class
 from curvecheck.core.summary import Summary
-from curvecheck.core.types import Name
-from curvecheck.core.words import count, join, names, percent, quote
+from curvecheck.core.words import column_label, count, join, names, percent, quote
 from curvecheck.outliers.report.plot import plot_outliers
 from curvecheck.outliers.report.plot_data import PlotData
+from curvecheck.outliers.report.subgroup import Subgroup as Subgroup
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_PRINTED = 10
+_OUTSIDE_ALPHA = ["rule", "code", "text", "infinite"]
+_LEAST_REPEATS = 5
 _PROMISES = {
     "fdr": "the expected share of false flags is about {} at most",
     "fwer": "the chance of any false flag is about {} at most",
     "row": "about {} of sound rows are flagged",
 }
-
-
-@dataclass(frozen=True)
-class Subgroup:
-    """A second population: its row labels, and the column that sets it apart most."""
-
-    rows: pd.Index
-    size: int
-    group: Any
-    column: Name | None
-    description: str
 
 
 @result_class
@@ -44,17 +37,21 @@ class OutlierResult(Result):
     Attributes
     ----------
     rows
-        Over ``obs``, in input order: ``score`` (on the scale of a squared Mahalanobis distance),
-        ``pvalue`` (unadjusted) and ``outlier``. Unscored rows have NaN for the first two.
+        Over ``obs``, in input order: ``pvalue`` (unadjusted); ``score``, which is that p-value on
+        the scale of a squared Mahalanobis distance; ``outlier``; and ``subgroup``, which is 0 for
+        the main population, then 1, 2, … as in ``subgroups``. Unscored rows have a NaN p-value.
     flagged
         By row label, worst first: ``kind``, ``pvalue``, ``column``, ``observed``, ``expected``,
         ``reason``, the row's ``position`` and, with ``by``, its ``group``. Kinds are ``"cell"``,
-        ``"combination"``, ``"level"``, ``"rule"`` and ``"infinite"``. For a ``Screen``,
-        ``extrapolated`` marks p-values from beyond the reference's scores.
+        ``"combination"`` and ``"level"``; and, whatever ``alpha``, ``"rule"``, ``"code"``,
+        ``"text"`` and ``"infinite"``. For a ``Screen``, ``extrapolated`` marks p-values from
+        beyond the reference's scores.
+    by_column
+        How many flags name each column first, most first.
     highest
         The same for the five highest-scoring rows that are not flagged.
     subgroups
-        Second populations. Their rows are screened among themselves.
+        Far clusters. Their rows are screened among themselves.
     unscored
         Labels of rows with no usable cell or no group.
     plan
@@ -64,6 +61,7 @@ class OutlierResult(Result):
     rows: xr.Dataset
     flagged: pd.DataFrame
     highest: pd.DataFrame
+    by_column: pd.Series
     subgroups: list[Subgroup]
     unscored: pd.Index
     plan: pd.DataFrame
@@ -74,7 +72,7 @@ class OutlierResult(Result):
 
     @property
     def has_findings(self) -> bool:
-        """Whether there is a flagged row, a second population or a row that was not scored."""
+        """Whether there is a flagged row, a subgroup or a row that was not scored."""
         return bool(len(self.flagged) or self.subgroups or len(self.unscored))
 
     def _verdict(self) -> str:
@@ -94,10 +92,18 @@ class OutlierResult(Result):
         findings = [
             f"A subgroup of {subgroup.size:,} rows ({', '.join(map(quote, subgroup.rows[:3]))}, …)"
             f"{'' if subgroup.group is None else ' in ' + quote(subgroup.group)} stands apart: "
-            f"{subgroup.description}. Its rows were screened among themselves. If a column names "
-            "the populations, pass it as by=."
-            for subgroup in self.subgroups
+            f"{subgroup.description}."
+            for subgroup in self.subgroups[:most]
         ]
+        if findings:
+            findings.append(
+                "The rows of a subgroup were screened among themselves. If a column names the "
+                "populations, pass it as by=."
+            )
+        findings += self._repeated_values()
+        if len(self.flagged) > most and len(self.by_column) > 1:
+            counts = (f"{quote(name)} {n:,}" for name, n in self.by_column.items())
+            findings.append(f"Flags by column: {join(counts)}.")
         if len(self.unscored):
             findings.append(
                 f"Unscored, with no usable cell or no group: rows {names(self.unscored)}."
@@ -110,10 +116,15 @@ class OutlierResult(Result):
             tables["Highest scores not flagged"] = _brief(self.highest[: 3 if tables else 5])
         method = [
             f"Model: {self.method}.",
-            f"Error control: {_PROMISES[self.control].format(percent(self.alpha))}.",
+            f"Error control: {_PROMISES[self.control].format(percent(self.alpha))}, if sound rows "
+            + (
+                "are like the reference's."
+                if "extrapolated" in self.flagged
+                else "follow the tail fitted to this table."
+            ),
         ]
-        if (self.flagged["kind"] == "rule").any():
-            method[-1] += " Broken rules are findings of their own, outside that rate."
+        if self.flagged["kind"].isin(_OUTSIDE_ALPHA).any():
+            method[-1] += " Broken rules and cells that are no measurement are outside that rate."
         if extrapolated := int(self.flagged.get("extrapolated", pd.Series()).sum()):
             method.append(
                 f"Flags with a p-value extrapolated beyond the reference: {extrapolated:,}."
@@ -126,6 +137,22 @@ class OutlierResult(Result):
         if len(special):
             method.append(f"Also checked: {join(dict.fromkeys(details))}.")
         return Summary(self._verdict(), findings, tables, method)
+
+    def _repeated_values(self) -> list[str]:
+        """One value behind many flags is one fault."""
+        cells = self.flagged[self.flagged["kind"].isin(["code", "cell", "text"])]
+        repeats = Counter(zip(cells["column"], cells["observed"], cells["kind"], strict=True))
+        return [
+            f"{column_label(column)} is {quote(value) if kind == 'text' else f'{value:.12g}'} in "
+            f"{count(n, 'flagged row')}"
+            + (", which looks like a code for a missing value." if kind == "code" else ".")
+            for (column, value, kind), n in repeats.most_common(3)
+            if n >= _LEAST_REPEATS or kind == "code"
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every public field as plain JSON values, with the ``verdict`` sentence."""
+        return {**super().to_dict(), "by_column": to_plain(self.by_column.to_dict())}
 
     def _full_summary(self) -> Summary:
         summary = self._summary(most=500)

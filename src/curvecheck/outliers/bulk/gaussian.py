@@ -10,7 +10,7 @@ import numpy as np
 from curvecheck.core.algebra import count_by_row
 from curvecheck.core.blocks import row_blocks
 from curvecheck.core.types import Array
-from curvecheck.outliers.detectors.chi2_scale import as_chi2
+from curvecheck.outliers.bulk.chi2_scale import as_chi2
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from scipy import special
 
 from curvecheck.core.types import Array
 from curvecheck.core.words import column_label
+from curvecheck.outliers.bulk.distance import Distance
+from curvecheck.outliers.bulk.gaussian import Gaussian
 from curvecheck.outliers.columns.plan import Plan
 from curvecheck.outliers.detectors.interface import Reasons, contrasts
-from curvecheck.outliers.detectors.mahalanobis.gaussian import Gaussian
-from curvecheck.robust.standardiser import Standardiser
 from curvecheck.tables.table import Table
 
 _MOST_BLAMED = 3
@@ -36,7 +36,7 @@ class Blame:
     """The worst cell is usual for its own column."""
 
 
-def find_blame(gaussian: Gaussian, z: Array) -> Blame:
+def _find_blame(gaussian: Gaussian, z: Array) -> Blame:
     """Leave out the cell that lowers the distance most, until the rest of the row is ordinary."""
     (n, d), rest = z.shape, z.copy()
     columns, odd = np.full((n, _MOST_BLAMED), -1), np.ones(n, bool)
@@ -71,12 +71,13 @@ def _rivals(precision: Array, drops: Array, worst: Array) -> Array:
     return np.where(close & linked, rival, -1)
 
 
-def blame_reasons(blame: Blame, standardiser: Standardiser, plan: Plan, table: Table) -> Reasons:
+def blame_reasons(distance: Distance, plan: Plan, table: Table) -> Reasons:
+    blame = _find_blame(distance.gaussian, distance.standardise(plan, table.values))
     names = np.array([table.columns[position] for position in plan.measured], object)
     labels, listed = list(map(column_label, names)), blame.columns >= 0
     seen, due = (
         np.take_along_axis(cells, blame.columns, axis=1)
-        for cells in (table.values[:, plan.measured], standardiser.restore(blame.expected))
+        for cells in (table.values[:, plan.measured], distance.standardiser.restore(blame.expected))
     )
     gaps = zip(blame.columns[listed].tolist(), contrasts(seen[listed], due[listed]), strict=True)
     parts = np.full(listed.shape, "", object)

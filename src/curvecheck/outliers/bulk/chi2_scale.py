@@ -1,4 +1,4 @@
-"""The one scale on which detectors score: χ² on the number of measured columns."""
+"""One scale for distances of different laws: χ² on the number of measured columns."""
 
 from __future__ import annotations
 

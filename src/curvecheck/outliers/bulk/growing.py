@@ -10,7 +10,7 @@ from scipy import special
 from curvecheck.core.algebra import count_by_row
 from curvecheck.core.types import Array
 from curvecheck.core.whitening import Whitening
-from curvecheck.outliers.detectors.mahalanobis.gaussian import Gaussian, inverses, missing_blocks
+from curvecheck.outliers.bulk.gaussian import Gaussian, inverses, missing_blocks
 from curvecheck.robust.finite_sample import consistency_factor, raw_cutoff
 from curvecheck.robust.mcd import (
     LEAST_VARIANCE,
@@ -28,7 +28,7 @@ _MOST_ROUNDS = 25
 
 
 @dataclass(frozen=True)
-class Bulk:
+class Grown:
     """A model, the rows that it was fitted to, and every row's χ² score under it."""
 
     gaussian: Gaussian
@@ -36,7 +36,7 @@ class Bulk:
     score: Array
 
     @classmethod
-    def of(cls, gaussian: Gaussian, z: Array, fitted: Array) -> Bulk:
+    def of(cls, gaussian: Gaussian, z: Array, fitted: Array) -> Grown:
         return cls(gaussian, fitted, gaussian.distance_score(gaussian.distances(z, fitted)))
 
 
@@ -77,7 +77,7 @@ def core_rows(z: Array, rounding: Array) -> Array:
     return np.asarray(usable & (distances <= max(cut, median(distances[usable]))))
 
 
-def grow_bulk(z: Array, core: Array) -> Bulk:
+def grow_bulk(z: Array, core: Array) -> Grown:
     """From the core, let in every row that the fit finds ordinary, and refit until none is left."""
     cut, scored = special.chdtri(z.shape[1], TRIMMED_SHARE), has_cells(z)
     shrink = needs_shrinkage(int(scored.sum()), z.shape[1])
@@ -89,11 +89,11 @@ def grow_bulk(z: Array, core: Array) -> Bulk:
             break
         fitted[entering] = True
         gaussian = fit_gaussian(z, fitted, shrink, gaussian)
-    bulk = Bulk.of(gaussian, z, fitted)
+    bulk = Grown.of(gaussian, z, fitted)
     # The core is generous in small tables, so an outlier may have been in it from the start.
     staying = fitted & (bulk.score <= special.chdtri(z.shape[1], 0.2 / len(z)))
     if len(z) / 2 < staying.sum() < fitted.sum():
-        return Bulk.of(fit_gaussian(z, staying, shrink, gaussian), z, staying)
+        return Grown.of(fit_gaussian(z, staying, shrink, gaussian), z, staying)
     return bulk
 
 

@@ -1,1 +1,0 @@
-"""The robust Mahalanobis distance, and each cell given the others."""

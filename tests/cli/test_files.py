@@ -14,6 +14,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import curvecheck as cc
+from curvecheck.cli.files.reading import read_file
+from curvecheck.cli.files.sheet import FileOptions
 from curvecheck.cli.main import main
 
 ROWS = 60
@@ -240,3 +243,22 @@ def test_an_id_is_the_same_label_however_its_number_is_written(orders, run, form
     orders.assign(ORDER=(orders["ORDER"] * 100).map(form.format)).to_csv("ids.csv", index=False)
     (flagged,) = json.loads(run("screen ids.csv --id order --json")[1])["flagged"]
     assert repr(flagged["ORDER"]) == "10500"
+
+
+@pytest.mark.parametrize("word", ["average", "total", "all"])
+def test_a_level_that_sounds_like_a_summary_loses_no_row(tmp_path, rng, word):
+    table = pd.DataFrame(rng.integers(1, 4, (600, 2)), columns=["a", "b"])
+    table.assign(kind=rng.choice([word, "x", "y"], 600)).to_csv(tmp_path / "t.csv", index=False)
+    assert len(read_file(tmp_path / "t.csv", FileOptions()).table) == 600
+
+
+def test_two_equal_gross_errors_are_no_totals_row(orders, run):
+    edited(lambda t: [*t, "161,north,1e12,1e12", "162,south,1e12,1e12"])
+    assert "of 62 rows" in run("screen edited.csv")[1]
+
+
+def test_several_files_are_the_past_batches_of_a_screen(orders, run):
+    for day in range(3):
+        orders[day::3].to_csv(f"day{day}.csv.gz", index=False)
+    assert run("fit day*.csv.gz --out screen.json")[0] == 0
+    assert cc.Screen.load("screen.json").n_batches == 3

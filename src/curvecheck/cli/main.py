@@ -25,6 +25,8 @@ def program() -> NoReturn:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = parse(sys.argv[1:] if argv is None else argv)
+    if hasattr(sys.stdout, "reconfigure"):  # for commands that print as they go
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _run(args)
     except MemoryError:

@@ -18,9 +18,14 @@ def totals_row(values: Array) -> int | None:
             halves[place] = np.nansum(values[:, place]) / 2
         most = np.fmax.reduce(values, axis=0)
         summed = np.flatnonzero((halves > 0) & (np.abs(most - halves) <= _ROUNDING * halves))
-    # Among few distinct values, one is easily the sum of the rest.
-    summed = summed[[len(np.unique(values[:, place])) > _LEAST_DISTINCT for place in summed]]
+    summed = summed[[_is_no_chance(values[:, place]) for place in summed]]
     if len(summed) < values.shape[1] / 2:
         return None
     rows = np.nanargmax(values[:, summed], axis=0)
     return int(rows[0]) if (rows == rows[0]).all() else None
+
+
+def _is_no_chance(column: Array) -> bool:
+    """One of a few values is easily the sum of the rest, as is one of two equal gross errors."""
+    ordered = np.sort(column[~np.isnan(column)])
+    return len(np.unique(ordered)) > _LEAST_DISTINCT and bool(ordered[-2] < 0.9 * ordered[-1])

@@ -1,6 +1,7 @@
 """Formats whose cells carry their types: Parquet, Arrow and JSON."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,7 @@ def read_json(source: bytes, options: FileOptions) -> Sheet:
     if text.lstrip().startswith("["):
         records = json.loads(text)
     else:
-        lines = enumerate(text.split("\n"), 1)
+        lines = enumerate(re.split(r"\r\n?|\n", text), 1)
         records = [_record(line, number) for number, line in lines if line.strip()]
     if not records:
         raise TableError("the file is empty.")

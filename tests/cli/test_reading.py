@@ -116,3 +116,8 @@ def test_a_sheet_of_notes_is_passed_over(tmp_path):
         pd.DataFrame({"Notes": ["Prices in euros"]}).to_excel(book, sheet_name="about", index=False)
         EXPECTED.assign(name=list("xyx")).to_excel(book, sheet_name="data", index=False)
     pd.testing.assert_frame_equal(numbers(path), EXPECTED)
+
+
+def test_years_are_names(tmp_path):
+    (path := tmp_path / "table.csv").write_text("land,2000,2005,2010\nx,1.5,2,3\ny,4,5,6\n")
+    assert list(read_file(path, FileOptions())) == ["land", "2000", "2005", "2010"]

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -90,7 +91,7 @@ def find_header(rows: Rows, stated: int | None) -> Header:
             place = following
     numeric = columns_of_numbers(rows[place + 1 :])
     over_numbers = [name.strip() for j, name in enumerate(rows[place]) if name and j in numeric]
-    if sum(map(is_number, over_numbers)) > len(over_numbers) / 2:
+    if sum(map(is_number, over_numbers)) > len(over_numbers) / 2 and not _are_years(over_numbers):
         raise TableError(
             f"row {place + 1} holds numbers ({names(over_numbers, 3)}), so it may be data or "
             f"names. Pass --header 0 if the file has no header, or --header {place + 1} if these "
@@ -121,3 +122,10 @@ def _with_units(rows: Rows, place: int) -> Header:
 
 def _has_numbers(cells: Sequence[str]) -> bool:
     return any(is_number(cell.strip()) for cell in cells)
+
+
+def _are_years(cells: Sequence[str]) -> bool:
+    """A wide table names its columns by years at even steps."""
+    years = [int(cell) for cell in cells if re.fullmatch(r"(19|20)\d\d", cell)]
+    steps = {later - earlier for earlier, later in itertools.pairwise(years)}
+    return len(years) > max(2, len(cells) / 2) and len(steps) == 1 and steps != {0}

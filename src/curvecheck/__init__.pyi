@@ -43,7 +43,9 @@ from .significance.assumptions.normality_test import NormalityResult as Normalit
 from .significance.assumptions.normality_test import normality_test as normality_test
 from .significance.compare import compare as compare
 from .significance.compare import mean_test as mean_test
+from .significance.manova import manova as manova
 from .significance.report.effect import Effect as Effect
+from .significance.report.manova_result import ManovaResult as ManovaResult
 from .significance.report.result import MeanTestResult as MeanTestResult
 from .significance.z_test import ZTestResult as ZTestResult
 from .significance.z_test import z_test as z_test

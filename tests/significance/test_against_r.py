@@ -90,3 +90,42 @@ def test_small_permutation_tests_are_exact(rng):
     result = cc.compare(a[:, None], b[:, None], method="permutation", equal_cov=True)
     assert result.pvalue == close(exact.pvalue)
     assert "exact" in result.method
+
+
+@pytest.fixture
+def unbalanced(iris):
+    i = np.arange(150)
+    return iris.assign(half=np.where(i * i % 7 < 2, "u", "v"), plot=(i**3 + i // 9) % 13)
+
+
+def test_type_two_terms(unbalanced):
+    # car::Manova(lm(cbind(Sepal.Width, Petal.Length, Petal.Width) ~ the formula))
+    data = unbalanced.drop(columns="plot")
+    fit = cc.manova(data, "Species * half + Sepal.Length * Species", equal_cov=True)
+    expected = {
+        "Species": (1.15758448156715, 9.10953955839125e-50),
+        "half": (0.00954679456980818, 0.720092746166751),
+        "Sepal.Length": (0.66740387167682, 4.59987031258281e-33),
+        "Species:half": (0.077689781995396, 0.083196676902636),
+        "Species:Sepal.Length": (0.291740628834469, 5.99469895626574e-08),
+    }
+    by_statsmodels = fit.classical().xs("Pillai's trace", level="test")
+    for term, values in expected.items():
+        assert (fit[term].statistic, fit[term].pvalue) == close(values)
+        assert tuple(by_statsmodels.loc[term, ["statistic", "pvalue"]]) == close(values)
+
+
+def test_cluster_robust_slopes(unbalanced):
+    # clubSandwich::coef_test(vcov = "CR2") after scaling each row by 1 / sqrt(its cluster's size)
+    formula = "Sepal.Width ~ Petal.Length + Petal.Width"
+    slope = cc.manova(unbalanced, formula, cluster="plot", method="parametric")["Petal.Length"]
+    assert slope.drivers["difference"].item() == close(-0.261735342702467)
+    assert (slope.df[1], slope.pvalue) == close((9.44575062897276, 6.62003705836424e-03))
+
+
+def test_repeated_measures(iris):
+    # The F of car::Anova(lm(matrix(iris$Sepal.Width[1:48], 12) ~ 1), idesign = ~visit)
+    i = np.arange(48)
+    data = iris[["Sepal.Width"]][:48]
+    result = cc.compare(data, by=i // 12, id=i % 12, paired=True, method="parametric")
+    assert result.statistic / 3 == close(1.35416666666666)

@@ -119,7 +119,7 @@ def test_a_small_skewed_group_beside_a_huge_one(rng):
     small, huge = rng.lognormal(size=(60, 3)), rng.lognormal(size=(50_000, 3))
     assert cc.compare(small, huge).pvalue > 0.01
     result = cc.compare(small + 2, huge)
-    assert "bootstrap" in result.method
+    assert "permutation" in result.method
     assert result.pvalue < 0.01
 
 
@@ -163,7 +163,7 @@ def test_a_verdict_that_the_curve_misses_says_so(rng):
     result = cc.compare(a - a.mean(0), b - b.mean(0) + 0.5 * hidden)
     assert result.pvalue < 0.01
     assert not result.regions
-    assert "disagrees with the verdict" in " ".join(str(result).split())
+    assert "No stretch of the curve shows it" in str(result)
 
 
 @st.composite
@@ -240,7 +240,7 @@ def test_a_tiny_skewed_group_does_not_pass_for_a_difference():
         few, many = (rng.lognormal(size=(n, 30)) - np.exp(0.5) for n in (5, 15))
         return cc.compare(2 * few + shift, many, n_resamples=199).pvalue <= 0.05
 
-    # Rotations alone reject about half of these true nulls.
+    # A test that assumes normal rows rejects about half of these true nulls.
     assert np.mean([rejects(0) for _ in range(60)]) < 0.15
     assert np.mean([rejects(5) for _ in range(10)]) > 0.85
 

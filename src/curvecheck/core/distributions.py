@@ -6,7 +6,7 @@ from scipy import special
 from curvecheck.core.types import Array
 
 
-def f_tail(ratio: Array | float, df1: float, df2: Array | float) -> Array:
+def f_tail(ratio: Array | float, df1: Array | float, df2: Array | float) -> Array:
     if np.isinf(df2).all():
         return np.asarray(special.chdtrc(df1, ratio * df1))
     return np.asarray(special.fdtrc(df1, df2, ratio))

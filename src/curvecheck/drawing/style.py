@@ -53,15 +53,38 @@ def axes(ax: Axes | None, size: tuple[float, float] = (8, 4.5)) -> Axes:
 
 def two_panels(ax: Axes | None, widths: tuple[float, float] = (3, 2)) -> tuple[Axes, Axes]:
     """``ax`` narrowed to the left of its place, and a new Axes beside it."""
-    left = axes(ax, size=(11, 4.8))
-    place = left.get_subplotspec()
+    left, right = _divided(axes(ax, size=(11, 4.8)), 2, 1, 2, width_ratios=widths)
+    return left, right
+
+
+def panels(ax: Axes | None, count: int, rows: int, columns: int) -> list[Axes]:
+    """``count`` Axes in a grid that takes the place of ``ax``, which becomes the first."""
+    return _divided(axes(ax, size=(max(8, 4.4 * columns), 4 * rows)), count, rows, columns)
+
+
+def _divided(first: Axes, count: int, rows: int, columns: int, **ratios: Any) -> list[Axes]:
+    place = first.get_subplotspec()
     if place is None:
         raise CurvecheckError(
-            "This plot has two panels, so ax must come from a grid, as in subplots()."
+            "This plot has several panels, so ax must come from a grid, as in subplots()."
         )
-    grid = place.subgridspec(1, 2, width_ratios=widths)
-    left.set_subplotspec(grid[0])
-    return left, axes(left.figure.add_subplot(grid[1]))
+    grid = place.subgridspec(rows, columns, **ratios)
+    first.set_subplotspec(grid[0])
+    return [first, *(axes(first.figure.add_subplot(grid[cell])) for cell in range(1, count))]
+
+
+def over_small_panels(count: int) -> tuple[Axes, list[Axes]]:
+    """A new figure: one wide Axes, over rows of up to three small ones that share a scale."""
+    import matplotlib.pyplot as plt
+
+    rows = math.ceil(count / 3)
+    figure = plt.figure(figsize=(11, 4.8 + 2.1 * rows), layout="constrained")
+    halves = figure.add_gridspec(2, 1, height_ratios=[3.6, 1.7 * rows])
+    grid = halves[1].subgridspec(rows, math.ceil(count / rows))
+    small = grid.subplots(sharey=True, squeeze=False).ravel()
+    for spare in small[count:]:
+        spare.remove()
+    return figure.add_subplot(halves[0]), [axes(panel) for panel in small[:count]]
 
 
 def title(ax: Axes, text: str) -> None:

@@ -10,7 +10,8 @@ import pandas as pd
 import xarray as xr
 from scipy import special
 
-from curvecheck.core.errors import CurvecheckError
+from curvecheck.core.errors import CurvecheckError, Option
+from curvecheck.core.memory import check_fits
 from curvecheck.core.options import check_choice, check_count, check_probability
 from curvecheck.core.result import Result, result_class
 from curvecheck.core.summary import Summary
@@ -19,11 +20,10 @@ from curvecheck.core.words import join, names, p_equals
 from curvecheck.curves.basis import basis_matrix, grid, variance_along
 from curvecheck.drawing import marks, style
 from curvecheck.significance.assumptions.box_m import box_chi2
-from curvecheck.significance.means.gather import gather
-from curvecheck.significance.means.groups import Groups
-from curvecheck.significance.means.within_groups import WithinGroups, within_groups
-from curvecheck.significance.resampling.draws import resampled_pvalue
-from curvecheck.significance.resampling.moments import permuting
+from curvecheck.significance.model.gather import check_sizes, gather
+from curvecheck.significance.model.groups import Groups
+from curvecheck.significance.model.residual_space import ResidualSpace, residual_space
+from curvecheck.significance.resampling.draws import relabellings, resampled_pvalue
 from curvecheck.summaries.sampling import profile_groups, sample_groups
 from curvecheck.tables.chunks import Source, read_source
 from curvecheck.tables.columns import level_text
@@ -114,15 +114,16 @@ def covariance_test(
     if by is None:
         raise CurvecheckError("covariance_test needs by= with a group column or labels.")
     source = read_source(data, columns=columns, by=by, id=id, nan_policy=nan_policy)
-    samples, left_out = gather({None: source}, None, False)
-    space = within_groups(samples)
+    samples, left_out = gather({None: source}, None)
+    check_sizes(samples.counts, equal_cov=False)
+    space = residual_space(samples.pooled_root, samples.residual_df, samples.means)
     if not space.rank or samples.sizes.min() <= space.rank:
-        short = [label for label, group in samples.groups.items() if group.n <= space.rank]
+        short = [label for label, n in samples.counts.items() if n <= space.rank]
         raise CurvecheckError(
             f"Box's M needs columns that vary, and at least {len(samples.columns) + 1} rows in "
             f"each group{(short and ', which is not so for ' + names(short)) or ''}."
         )
-    statistic, df = box_chi2(space.whitened(samples.covariances), samples.sizes)
+    statistic, df = box_chi2(samples.covariances(space.whiten), samples.sizes)
     pvalue = pvalue_chi2 = float(special.chdtrc(df, statistic))
     described = "Box's M, χ² approximation"
     if method != "parametric":
@@ -137,12 +138,13 @@ def covariance_test(
             pvalue = pvalue_chi2
             described += "; none was as extreme, so the χ² p-value is shown"
 
-    labels = np.array(list(samples.groups), dtype=object)
-    spreads = np.sqrt(samples.variances)
+    labels = np.array(list(samples.shapes), dtype=object)
+    covariances = samples.covariances(np.eye(len(samples.columns)))
+    spreads = np.sqrt(np.einsum("gii->gi", covariances))
     order = np.argsort(spreads.min(axis=0) / np.maximum(spreads.max(axis=0), 1e-300), kind="stable")
     t = grid(len(samples.columns))
     basis = basis_matrix(t, len(samples.columns))
-    along = np.sqrt([variance_along(basis, covariance) for covariance in samples.covariances])
+    along = np.sqrt([variance_along(basis, covariance) for covariance in covariances])
     index = pd.Index(samples.columns, name="column")
     return CovarianceResult(
         statistic=float(statistic),
@@ -151,33 +153,43 @@ def covariance_test(
         pvalue_chi2=pvalue_chi2,
         method=described,
         alpha=alpha,
-        groups=dict(zip(samples.groups, samples.sizes.tolist(), strict=True)),
+        groups=samples.counts,
         spreads=pd.DataFrame((spreads * samples.spread).T, index, labels).iloc[order],
         curves=xr.Dataset({"spread": (("group", "t"), along)}, {"group": labels, "t": t}),
         **left_out,
     )
 
 
-def _residuals(source: Source, samples: Groups, space: WithinGroups) -> list[Array]:
+def _residuals(source: Source, samples: Groups, space: ResidualSpace) -> list[Array]:
     """Whitened, by group. The null law settles as groups grow, so large ones are sampled."""
     most = max(_MOST_SHUFFLED_ROWS // len(samples.sizes), 30 * space.rank)
     taken = sample_groups(source, *profile_groups(source), most)
     residuals = []
-    for label, group in samples.groups.items():
+    for label, shape in samples.shapes.items():
+        n = shape.moments.n
         rows = taken[level_text(label)].shuffled().rows.values
-        deviations = (rows - group.shape.moments.mean * samples.unit) / samples.spread
-        residuals.append(deviations @ space.whiten * np.sqrt(group.n / (group.n - 1)))
+        deviations = (rows - shape.moments.mean * samples.unit) / samples.spread
+        residuals.append(deviations @ space.whiten * np.sqrt(n / (n - 1)))
     return residuals
 
 
 def _shuffled(groups: list[Array], n_resamples: int, rng: np.random.Generator) -> tuple[Array, str]:
     """The sorted null distribution, and how it was drawn."""
-    resampler, sizes = permuting(groups, n_resamples, rng), np.array(list(map(len, groups)))
+    rows, sizes = np.concatenate(groups), np.array(list(map(len, groups)))
+    n, d = rows.shape
+    first, second = np.triu_indices(d)
+    check_fits((3 * n, len(first)), "Resampling", "Pass ", Option("method", "parametric"), ".")
+    features = np.hstack([rows, rows[:, first] * rows[:, second]])
+    total, places = features.sum(axis=0), np.empty((d, d), np.intp)
+    places[first, second] = places[second, first] = d + np.arange(len(first))
 
-    def statistics(batch: Array, rng: np.random.Generator) -> Array:
+    def statistics(labels: Array, _: np.random.Generator) -> Array:
+        each = [(labels == group).astype(np.float64) @ features for group in range(len(sizes) - 1)]
+        sums, counts = np.stack([*each, total - np.sum(each, axis=0)], 1), sizes[:, None, None]
+        scatter = sums[..., places] - sums[..., :d, None] * sums[..., None, :d] / counts
         with np.errstate(invalid="ignore"):
-            return np.nan_to_num(box_chi2(resampler.moments(batch, rng)[1], sizes)[0], nan=np.inf)
+            return np.nan_to_num(box_chi2(scatter / (counts - 1), sizes)[0], nan=np.inf)
 
-    width = resampler.width + len(sizes) * groups[0].shape[1] ** 2
-    null = np.concatenate(resampler.draws.map(statistics, width, rng))
-    return np.sort(null), resampler.draws.describe("permutation")
+    draws = relabellings(sizes.tolist(), n_resamples, rng)
+    null = np.concatenate(draws.map(statistics, n + len(sizes) * d * d, rng))
+    return np.sort(null), draws.describe("permutation")

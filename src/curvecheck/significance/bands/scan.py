@@ -15,6 +15,8 @@ from curvecheck.significance.bands.laws import CurveLaw
 
 Regions = list[tuple[float, float]]
 
+_MOST_LISTED = 6
+
 
 @dataclass(frozen=True)
 class Contrast:
@@ -81,5 +83,12 @@ def describe_regions(regions: Regions) -> str:
         return "at every t"
     if len(regions) == 1 and 0 < regions[0][0] - regions[0][1] < np.pi:
         return f"at every t except from {regions[0][1]:.2f} to {regions[0][0]:.2f}"
-    stretches = (f"{a:.2f} to {b:.2f}" + (" (through ±π)" if a > b else "") for a, b in regions)
-    return f"for t from {join(stretches, most=4)}"
+    widths = np.array([(b - a) % (2 * np.pi) for a, b in regions])
+    if len(regions) > _MOST_LISTED or widths.max() < 0.02:
+        share = f"{100 * widths.sum() / (2 * np.pi):.2g}%"
+        start = regions[widths.argmax()][0]
+        middle = (start + widths.max() / 2 + np.pi) % (2 * np.pi) - np.pi
+        stretches = "1 narrow stretch" if len(regions) == 1 else f"{len(regions):,} stretches"
+        return f"on {share} of the range of t, in {stretches}, the widest around t = {middle:z.3f}"
+    listed = (f"{a:z.2f} to {b:z.2f}" + (" (through ±π)" if a > b else "") for a, b in regions)
+    return f"for t from {join(listed)}"

@@ -23,7 +23,7 @@ class TubeLaw(CurveLaw):
 
     path: Path
     df: float = np.inf
-    contrasts: int = 1
+    contrasts: float = 1
 
     def pointwise(self, size: Array) -> Array:
         return f_tail(np.square(size), self.contrasts, self.df)

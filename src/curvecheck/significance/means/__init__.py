@@ -1,1 +1,1 @@
-"""Tests of means: the groups, the statistics and the choice of test."""
+"""From a term of the model to its p-value: statistics, their formulas, and calibration."""

@@ -1,125 +1,104 @@
-"""Hotelling's T², Pillai's trace, Welch's t and F, and their degrees of freedom.
+"""Hotelling's T² and its relatives, with their F approximations. Leading axes hold batches."""
 
-Each takes group means (..., k, d), so resamples come in batches.
-"""
-
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
+from curvecheck.core.algebra import as_divisor
 from curvecheck.core.types import Array
-
-# Columns are whitened first, so this only keeps a group with a constant column invertible.
-_RIDGE = 1e-12
-
-
-def mean_variances(covariances: Array, sizes: Array, equal_cov: bool, axis: int) -> Array:
-    """The variance of each group's mean, from variances or covariances with groups on ``axis``."""
-    n = sizes.reshape(-1, *[1] * (-axis - 1))
-    if equal_cov:
-        covariances = ((n - 1) * covariances).sum(axis, keepdims=True) / (n - 1).sum()
-    return np.asarray(covariances / n)
+from curvecheck.significance.model.sandwich import Noise
+from curvecheck.significance.model.term import f_ratios
 
 
-def _ridged(variances: Array, strength: float = _RIDGE) -> Array:
-    return np.asarray(variances + strength * np.eye(variances.shape[-1]))
+class FTest(NamedTuple):
+    statistic: Array
+    ratio: Array
+    df1: Array
+    df2: Array
+
+    @property
+    def pvalue(self) -> Array:
+        return np.asarray(special.fdtrc(self.df1, self.df2, self.ratio))
 
 
-def precisions(variances: Array) -> Array:
-    """Inverses of the groups' variances, kept finite for a group that is flat in some direction."""
-    size = np.trace(variances, axis1=-2, axis2=-1).mean() / variances.shape[-1]
-    return np.linalg.inv(_ridged(variances, 1e-10 * size))
+class TSquared(NamedTuple):
+    """tr(H G⁻¹) over the ``rank`` directions that vary, with the degrees of freedom of H and G."""
 
+    statistic: Array
+    rank: Array
+    q: int
+    contrast_df: Array
+    error_df: Array
+    whiten: Array
+    is_separated: Array
+    """Whether there is an effect in a direction without noise."""
 
-def weighted_gaps(means: Array, weights: Array) -> Array:
-    """Each mean less the precision-weighted mean of all, as columns (..., k, d, 1)."""
-    columns = means[..., None]
-    common = np.linalg.solve(weights.sum(axis=-3), (weights @ columns).sum(axis=-3))
-    return np.asarray(columns - common[..., None, :, :])
-
-
-def difference(means: Array) -> Array:
-    """The one mean, or the first of two less the second."""
-    return means[..., 0, :] - means[..., 1, :] if means.shape[-2] == 2 else means[..., 0, :]
-
-
-def t_squared(means: Array, variances: Array) -> Array:
-    """Hotelling's T² for one or two groups, and its weighted sum of squares for more."""
-    if means.shape[-2] <= 2:
-        gap, total = difference(means), variances.sum(axis=-3)
-        size = np.trace(total, axis1=-2, axis2=-1).mean() / total.shape[-1]
-        solved = np.linalg.solve(_ridged(total, _RIDGE * size), gap[..., None])[..., 0]
-        return np.asarray((gap * solved).sum(axis=-1))
-    weights = precisions(variances)
-    gaps = weighted_gaps(means, weights)
-    return np.asarray((gaps * (weights @ gaps)).sum(axis=(-3, -2, -1)))
-
-
-def t_squared_df(variances: Array, sizes: Array) -> Array:
-    """The degrees of freedom that make ``t_squared`` nearly a T² under unequal covariances.
-
-    Krishnamoorthy and Yu (2004) for two groups; Zhang (2012) for more.
-    """
-    k, d = variances.shape[-3:-1]
-    if k == 1:
-        return np.asarray(sizes[0] - 1.0)
-    parts = variances if k == 2 else precisions(variances)
-    shares = np.linalg.inv(parts.sum(axis=-3, keepdims=True)) @ parts
-    if k > 2:
-        shares = np.eye(d) - shares
-    spread = np.einsum("...ij,...ji->...", shares, shares) + np.einsum("...ii->...", shares) ** 2
-    q = (k - 1) * d
-    return np.asarray(q * (q + 1) / (spread / (sizes - 1)).sum(axis=-1))
-
-
-def pillai(means: Array, covariances: Array, sizes: Array) -> Array:
-    gaps = means - (sizes @ means)[..., None, :] / sizes.sum()
-    between = np.swapaxes(gaps, -1, -2) @ (sizes[:, None] * gaps)
-    within = ((sizes - 1)[:, None, None] * covariances).sum(axis=-3)
-    return np.asarray(np.einsum("...ii->...", np.linalg.solve(_ridged(between + within), between)))
-
-
-def pillai_f(trace: float, d: int, k: int, residual_df: int) -> tuple[float, float, float]:
-    """The F approximation to Pillai's trace, and its degrees of freedom."""
-    s = min(d, k - 1)
-    df1, df2 = d * (k - 1), s * (residual_df - d + s)
-    return (df2 / df1 * trace / (s - trace) if trace < s else np.inf), df1, df2
-
-
-@dataclass(frozen=True)
-class Univariate:
-    """The same tests for each of m single numbers, such as columns or values of t.
-
-    ``means`` and ``variances`` (those of the means) have shape (..., k, m).
-    """
-
-    means: Array
-    variances: Array
-    sizes: Array
-    equal_cov: bool
-
-    def size(self) -> Array:
-        """\\|t\\| for one or two groups, and √F for more (Welch's, unless ``equal_cov``)."""
-        k = len(self.sizes)
-        if k <= 2:
-            squared = difference(self.means) ** 2 / np.maximum(self.variances.sum(axis=-2), 1e-200)
-            return np.asarray(np.sqrt(squared))
-        weights = 1 / np.maximum(self.variances, 1e-20)
-        total = weights.sum(axis=-2, keepdims=True)
-        gaps = self.means - (weights * self.means).sum(axis=-2, keepdims=True) / total
-        f = (weights * gaps**2).sum(axis=-2) / (k - 1)
-        if not self.equal_cov:
-            f /= 1 + 2 * (k - 2) / (k * k - 1) * self._imbalance(weights / total)
-        return np.asarray(np.sqrt(f))
-
-    def df(self) -> Array:
-        k = len(self.sizes)
-        if self.equal_cov or k == 1:
-            return np.full(self.means.shape[-1], float(self.sizes.sum() - k))
-        weights = 1 / np.maximum(self.variances, 1e-20)
-        return np.asarray((k * k - 1) / 3 / self._imbalance(weights / weights.sum(axis=-2)))
-
-    def _imbalance(self, shares: Array) -> Array:
-        return np.asarray(
-            ((1 - shares) ** 2 / (self.sizes - 1).reshape(len(self.sizes), -1)).sum(axis=-2)
+    @classmethod
+    def of(cls, effects: Array, noise: Noise) -> "TSquared":
+        """In coordinates where the pooled covariance is the identity."""
+        variances, axes = np.linalg.eigh(noise.parts.sum(axis=-3))
+        varies = variances > 1e-11 * variances.max(axis=-1, initial=1e-11, keepdims=True)
+        scale = varies / np.sqrt(np.where(varies, variances, 1))
+        whiten, rank = axes * scale[..., None, :], varies.sum(axis=-1)
+        along = ((effects @ axes) ** 2).sum(axis=-2)
+        flat = (along * ~varies).sum(axis=-1)
+        contrast_df, error_df = noise.joint_df(whiten, rank)
+        return cls(
+            statistic=(along * scale**2).sum(axis=-1),
+            rank=rank,
+            q=noise.q,
+            contrast_df=contrast_df,
+            error_df=np.maximum(error_df, rank),
+            whiten=whiten,
+            is_separated=flat > 1e-10 * np.maximum(along.sum(axis=-1), 1),
         )
+
+    def f_test(self) -> FTest:
+        """McKeon's (1974) F for the Lawley-Hotelling trace; exact for one contrast or column."""
+        d, h, e = np.maximum(self.rank, 1), self.contrast_df, self.error_df
+        trace, df1, s = self.statistic / self.q * h / e, d * h, np.minimum(d, h)
+        has_variance = e > d + 3
+        below = (e - d - 3) * (e - d)
+        matched = 4 + (df1 + 2) * below / as_divisor((e + h - d - 1) * (e - 1) - below)
+        # With fewer rows the trace has no variance to match (Pillai and Samson 1959).
+        df2 = np.where(has_variance, matched, np.maximum(s * (e - d - 1) + 2, 1))
+        scale = np.where(has_variance, (df2 - 2) / as_divisor(e - d - 1), s)
+        return FTest(self.statistic, trace * df2 / (df1 * scale), df1, df2)
+
+
+def t_squared(effects: Array, noise: Array) -> Array:
+    """tr(H G⁻¹) from G itself, in coordinates where the total covariance is the identity."""
+    ridged = noise + 1e-10 * np.eye(noise.shape[-1])
+    columns = np.swapaxes(effects, -1, -2)
+    return np.asarray((columns * np.linalg.solve(ridged, columns)).sum(axis=(-2, -1)))
+
+
+def pillai(effects: Array, noise: Array, residual_df: float) -> Array:
+    """tr(H (H + E)⁻¹), where ``noise`` is the pooled covariance."""
+    between = np.swapaxes(effects, -1, -2) @ effects
+    total = between + residual_df * (noise + 1e-13 * np.eye(noise.shape[-1]))
+    return np.asarray(np.einsum("...ii", np.linalg.solve(total, between)))
+
+
+def pillai_test(trace: Array, d: int, q: int, residual_df: int) -> FTest:
+    s = min(d, q)
+    df1, df2 = np.asarray(float(d * q)), np.asarray(float(s * (residual_df - d + s)))
+    return FTest(trace, df2 / df1 * trace / np.maximum(s - trace, 1e-300), df1, df2)
+
+
+def trace_ratio(effects: Array, variances: Array) -> Array:
+    """tr(H)/(q tr(G)), which inverts nothing: Dempster's (1958) or the ANOVA-type statistic."""
+    total = np.sqrt((effects**2).sum(axis=-1, keepdims=True))
+    return np.asarray(f_ratios(total, variances.sum(axis=-1, keepdims=True))[..., 0])
+
+
+def trace_ratio_test(effects: Array, noise: Noise, n_independent: float) -> FTest:
+    """Box's approximation on standardised columns, worth ``n_independent`` uncorrelated ones."""
+    total = (effects**2).sum(axis=-2) + noise.design_df[..., None] * noise.variances
+    scale = 1 / as_divisor(total)
+    ratio = trace_ratio(effects * np.sqrt(scale)[..., None, :], noise.variances * scale)
+    df1, df2 = (1 / (1 / df).mean(axis=-1) for df in noise.column_df())
+    # Each column's share of H in H + E has a beta law, and so, by its variance, has their mean.
+    times = (n_independent * (df1 + df2 + 2) - 2) / (df1 + df2)
+    return FTest(ratio, ratio, times * df1, times * df2)

@@ -1,15 +1,19 @@
-"""The options of a test of means, and the form of its evidence."""
+"""The options of a test of means."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-import xarray as xr
 
+from curvecheck.core.errors import Option, OptionError
 from curvecheck.core.options import check_choice, check_count, check_probability
-from curvecheck.significance.bands.laws import CurveLaw
-from curvecheck.significance.bands.scan import Regions
+from curvecheck.core.types import Seed
 
-METHODS = ("auto", "parametric", "permutation", "bootstrap")
+METHODS = ("auto", "parametric", "permutation", "bootstrap", "rank")
+
+
+def seed_from(rng: Seed) -> int:
+    return int(np.random.default_rng(rng).integers(2**63))
 
 
 @dataclass(frozen=True)
@@ -17,36 +21,34 @@ class Settings:
     alpha: float
     equal_cov: bool
     method: str
-    n_resamples: int
-    rng: np.random.Generator
+    n_resamples: int | None
+    seed: int
+    """Every test starts from it afresh, so that none depends on which others came first."""
+    correction: str = "fwer"
+    margin: Any = None
+    always_pillai: bool = False
+    """Under ``equal_cov``, even for one contrast, where it gives the same test as T²."""
 
     def __post_init__(self) -> None:
         check_probability("alpha", self.alpha)
         check_choice("method", self.method, METHODS)
-        check_count("n_resamples", self.n_resamples)
+        check_choice("correction", self.correction, ("fwer", "fdr"))
+        if self.n_resamples is not None:
+            check_count("n_resamples", self.n_resamples)
+        if self.ranks and self.margin is not None:
+            hint = " is in the columns' units, which ranks do not have. Use another method."
+            raise OptionError(Option("margin"), hint, option="margin")
 
+    @property
+    def is_automatic(self) -> bool:
+        return self.method in ("auto", "rank")
 
-@dataclass(frozen=True)
-class Band:
-    """Where along t the groups differ."""
+    def on_ranks(self) -> "Settings":
+        return replace(self, method="rank", margin=None)
 
-    curves: xr.Dataset
-    regions: Regions
-    critical: float
-    method: str
+    def uses_pillai(self, q: int) -> bool:
+        return self.equal_cov and (q > 1 or self.always_pillai)
 
-
-@dataclass(frozen=True)
-class Evidence:
-    """What one route to a verdict yields."""
-
-    statistic: float
-    pvalue: float
-    method: str
-    df: tuple[float, float] | None = None
-    n_resamples: int = 0
-    assumes_normal_rows: bool = False
-    """Although it resamples."""
-    band: Band | None = None
-    column_law: CurveLaw | None = None
-    """The resampled law of the columns' t statistics, if there is one."""
+    @property
+    def ranks(self) -> bool:
+        return self.method == "rank"

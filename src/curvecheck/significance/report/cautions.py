@@ -1,44 +1,41 @@
 """Assumptions of a test of means that the data put in doubt."""
 
 import itertools
+from collections.abc import Iterable
 
 import numpy as np
 from scipy import special
 
 from curvecheck.core.errors import Caution
-from curvecheck.core.words import names, p_equals, percent, quote
+from curvecheck.core.words import names, p_equals, percent
 from curvecheck.significance.assumptions.box_m import box_chi2
-from curvecheck.significance.means.choice_of_test import Outcome
-from curvecheck.significance.means.groups import Groups
+from curvecheck.significance.means.calibration import Evidence
 from curvecheck.significance.means.settings import Settings
-from curvecheck.significance.means.within_groups import WithinGroups
+from curvecheck.significance.model.groups import Groups
+from curvecheck.significance.model.term import Term
+from curvecheck.summaries.shape import Shape
 
 _DOUBT_LEVEL = 1e-3
 _HARMFUL_CORRELATION = 0.05
 
 
-def find_cautions(samples: Groups, outcome: Outcome, settings: Settings) -> tuple[Caution, ...]:
-    found = (
-        _perfect_split(samples, outcome.space),
-        _too_few_arrangements(outcome.evidence.n_resamples, settings.alpha),
-        _limiting_group(samples)
-        if outcome.multivariate is None and not settings.equal_cov
-        else None,
-        _unheeded_skew(samples, outcome, settings) if outcome.skewed else None,
-        _unequal_covariances(samples, outcome.space) if settings.equal_cov else None,
-        _serial_dependence(samples, outcome.space, settings.alpha),
-    )
-    return tuple(filter(None, found))
+def cautions_of_test(term: Term, evidence: Evidence, settings: Settings) -> list[Caution | None]:
+    return [
+        _perfect_split(term),
+        _too_few_arrangements(evidence.n_resamples, settings.alpha),
+        _unheeded_skew(term, evidence, settings) if evidence.is_non_normal else None,
+    ]
 
 
-def _perfect_split(samples: Groups, space: WithinGroups) -> Caution | None:
-    if not space.separating.any():
+def _perfect_split(term: Term) -> Caution | None:
+    if not (is_separating := term.space.separating).any():
         return None
-    separating = tuple(itertools.compress(samples.columns, space.separating))
+    separating = tuple(itertools.compress(term.columns, is_separating))
     columns = names(separating)
-    flat = (samples.pooled_variances[space.separating] == 0).all()
-    subject = columns if flat else f"A combination of {columns}"
-    against = "between them" if len(samples.sizes) > 1 else "from the stated mean"
+    subject = columns if term.space.is_flat[is_separating].all() else f"A combination of {columns}"
+    if not term.is_one_way:
+        return Caution(f"{subject}: fitted exactly, with an effect of this term.", separating)
+    against = "between them" if len(term.groups) > 1 else "from the stated mean"
     return Caution(f"{subject}: constant within each group, and different {against}.", separating)
 
 
@@ -52,43 +49,27 @@ def _too_few_arrangements(n_resamples: int, alpha: float) -> Caution | None:
     )
 
 
-def _limiting_group(samples: Groups) -> Caution | None:
-    if 3 * samples.sizes.min() >= samples.sizes.max():
+def _unheeded_skew(term: Term, evidence: Evidence, settings: Settings) -> Caution | None:
+    flips_signs = len(term.groups) == 1 and term.is_one_way and settings.method == "permutation"
+    if (evidence.n_resamples and not flips_signs) or evidence.formula.is_separated:
         return None
-    smallest = list(samples.groups)[samples.sizes.argmin()]
-    return Caution(
-        f"The smallest group, {quote(smallest)}, limits the test. If the groups share one "
-        "covariance, equal_cov=True has more power.",
-        option="equal_cov",
-    )
+    doubt = "The data are skewed or heavy-tailed, which can make this p-value too small"
+    if settings.is_automatic and not settings.equal_cov:
+        return Caution(f"{doubt}. Take logarithms first if they suit the data.")
+    option = "equal_cov" if settings.is_automatic else "method"
+    return Caution(f"{doubt}; the default of {option}= allows for that.", option=option)
 
 
-def _unheeded_skew(samples: Groups, outcome: Outcome, settings: Settings) -> Caution | None:
-    if outcome.evidence.assumes_normal_rows:
-        return Caution(
-            "The data are skewed, and the smallest group has too few rows to allow for that in "
-            "full, so the p-value may be too small. Take logarithms first if they suit the data."
-        )
-    flips_signs = len(samples.sizes) == 1 and settings.method == "permutation"
-    if outcome.multivariate is not None and (flips_signs or not outcome.evidence.n_resamples):
-        return Caution(
-            "The data are skewed enough to make this p-value too small; "
-            'method="bootstrap" allows for skew in groups of up to 5,000 rows.',
-            option="method",
-        )
-    return None
-
-
-def _serial_dependence(samples: Groups, space: WithinGroups, alpha: float) -> Caution | None:
+def serial_dependence(term: Term, groups: Iterable[Shape], alpha: float) -> Caution | None:
     """Von Neumann's ratio in the rows' own order, for all columns together and for each."""
-    shapes = [group.shape for group in samples.groups.values() if group.n >= 3]
+    shapes = [shape for shape in groups if shape.moments.n >= 3]
     squares = np.sum([shape.moments.squares for shape in shapes], axis=0)
     n = sum(shape.moments.n for shape in shapes)
     if n < 12 or not squares.any():
         return None
     varying = np.flatnonzero(squares)
     lag = 1 - np.sum([shape.steps for shape in shapes], axis=0)[varying] / (2 * squares[varying])
-    overall = lag.mean() * len(lag) * np.sqrt(n / space.correlation_energy)
+    overall = lag.mean() * len(lag) * np.sqrt(n / term.space.correlation_energy)
     together = special.ndtr(-overall) < _DOUBT_LEVEL and lag.mean() > _HARMFUL_CORRELATION
     alone = (special.ndtr(-lag * np.sqrt(n)) < _DOUBT_LEVEL / len(lag)) & (
         lag > _HARMFUL_CORRELATION
@@ -100,24 +81,25 @@ def _serial_dependence(samples: Groups, space: WithinGroups, alpha: float) -> Ca
         affected = lag >= np.median(lag)
     r = min(float(lag[affected].mean()), 0.99)
     inflation = (1 + r) / (1 - r)
-    q = max(1, space.rank) * max(1, len(samples.sizes) - 1)
+    q = max(1, term.space.rank) * term.q
     overall_inflation = 1 + (inflation - 1) * affected.mean()
     true_level = special.chdtrc(q, special.chdtri(q, alpha) / overall_inflation)
     where = (
-        "" if affected.all() else f" in {names([samples.columns[j] for j in varying[affected]], 3)}"
+        "" if affected.all() else f" in {names([term.columns[j] for j in varying[affected]], 3)}"
     )
     return Caution(
         f"Rows are not independent in the order given: the lag-1 correlation is {r:.2f}{where}. "
         f"If that is time order, {n:,} rows carry the information of about {n / inflation:,.0f}, "
         f"and a {percent(alpha)} test rejects a true null about {true_level:.0%} of the time. "
-        "Average or thin the rows first. If they were only sorted, ignore this."
+        "Average or thin the rows first, or name blocks of them with cluster=. If they were only "
+        "sorted, ignore this."
     )
 
 
-def _unequal_covariances(samples: Groups, space: WithinGroups) -> Caution | None:
-    if samples.is_wide or not space.rank or samples.sizes.min() <= space.rank:
+def unequal_covariances(term: Term, samples: Groups) -> Caution | None:
+    if not term.space.rank or samples.sizes.min() <= term.space.rank:
         return None
-    statistic, df = box_chi2(space.whitened(samples.covariances), samples.sizes)
+    statistic, df = box_chi2(samples.covariances(term.space.whiten), samples.sizes)
     if (pvalue := float(special.chdtrc(df, statistic))) >= _DOUBT_LEVEL:
         return None
     return Caution(

@@ -1,95 +1,113 @@
 """Which columns carry a difference, in the user's own units."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from curvecheck.core.algebra import ratio
+from curvecheck.core.algebra import ratio, squared_norms
 from curvecheck.core.distributions import f_tail
+from curvecheck.core.multiplicity import benjamini_hochberg
 from curvecheck.core.types import Array
-from curvecheck.significance.means.choice_of_test import Outcome
-from curvecheck.significance.means.groups import Groups
-from curvecheck.significance.means.hotelling import (
-    Univariate,
-    difference,
-    precisions,
-    weighted_gaps,
-)
-from curvecheck.significance.means.multivariate import Multivariate
+from curvecheck.significance.means.calibration import Evidence
 from curvecheck.significance.means.settings import Settings
+from curvecheck.significance.model.sandwich import Noise
+from curvecheck.significance.model.term import Term, f_ratios
 
 
-def column_drivers(samples: Groups, outcome: Outcome, settings: Settings) -> pd.DataFrame:
+class Differences(NamedTuple):
+    """Standardised, for each contrast and column."""
+
+    gaps: Array
+    errors: Array
+    df: Array
+
+    @classmethod
+    def of(cls, term: Term, lengths: Array, effects: Array, noise: Noise) -> "Differences":
+        """A pair that shows no spread of its own, as with sparse counts, takes that of all."""
+        variances = np.where(noise.variances > 0, noise.variances, term.pooled_variances)
+        errors = np.sqrt(variances) * lengths[:, None]
+        return cls(effects[:, 0] * lengths[:, None], errors, noise.column_df()[1])
+
+    @property
+    def sizes(self) -> Array:
+        return np.abs(ratio(self.gaps, self.errors)).clip(max=1e6)
+
+
+def column_drivers(term: Term, evidence: Evidence, settings: Settings) -> pd.DataFrame:
     """One row for each column, strongest first; see ``MeanTestResult.drivers``."""
-    (k, d), alpha = samples.means.shape, settings.alpha
-    table: dict[str, Array] = {}
-    family = d * max(1, k * (k - 1) // 2)
-    columns = samples.by_column(settings.equal_cov)
-    df = columns.df()
-    if k > 2:
-        table["first"], table["second"], pairs = _widest_pairs(samples, columns)
-        df, columns = df if columns.equal_cov else pairs.df(), pairs
-    if outcome.multivariate is None and not settings.equal_cov and np.ptp(samples.sizes):
-        df = np.minimum(df, samples.sizes.min() - 1)  # Welch's are too many this far in the tail
-    gap, error = difference(columns.means), np.sqrt(columns.variances.sum(axis=0))
-    size, law = np.abs(ratio(gap, error)), outcome.evidence.column_law
-    if law is None or k > 2:
-        critical = -special.stdtrit(df, alpha / 2 / family)
-        adjusted = np.minimum(1, family * 2 * special.stdtr(df, -size))
+    d, alpha, law = len(term.columns), settings.alpha, evidence.columns
+    best, clearest = _clearest_contrasts(term)
+    size, df = np.sqrt(f_ratios(term.effects, term.noise.variances)), term.noise.column_df()
+    if law is None:
+        alone = f_tail(size**2, *df)
+        adjusted = np.minimum(1, d * alone)
     else:
-        critical, adjusted = law.critical(alpha), law.adjusted(size)
-    space = outcome.space
-    flat = samples.pooled_variances == 0
-    adjusted = np.where(flat & space.separating, space.separation_pvalue, adjusted)
-    margin = np.where(error > 0, critical, 0) * error
-    added, added_pvalue = np.full((2, d), np.nan)
-    if outcome.multivariate is not None:
-        added, added_pvalue = _added_by_each(outcome.multivariate)
-    table |= {
-        "difference": gap * samples.spread,
-        "lower": (gap - margin) * samples.spread,
-        "upper": (gap + margin) * samples.spread,
-        "standardized": ratio(gap, np.sqrt(samples.pooled_variances)),
+        adjusted = law.adjusted(size)
+        alone = np.minimum(law.pointwise(size), adjusted)
+    if law is None and (split := term.space.is_flat & term.space.separating).any():
+        alone[split] = adjusted[split] = evidence.pvalue
+
+    if settings.correction == "fdr":
+        adjusted = benjamini_hochberg(alone)
+        # Intervals for the columns that are named (Benjamini and Yekutieli 2005).
+        level = alpha * max(1, int((adjusted <= alpha).sum())) / d
+    else:
+        level = alpha / d
+    critical = -special.stdtrit(clearest.df, level / 2 / len(term.contrasts))
+    if law is not None and term.q == 1:
+        fdr = settings.correction == "fdr"
+        critical = law.pointwise_critical(level) if fdr else law.critical(alpha)
+    elif term.q > 1 and settings.correction == "fwer":
+        of_pair = 2 * special.stdtr(clearest.df, -clearest.sizes) * d * len(term.contrasts)
+        adjusted = np.maximum(adjusted, np.minimum(of_pair, 1))
+    adjusted = evidence.gated(adjusted)
+
+    gap, scale = clearest.gaps, term.spread / term.slope_unit
+    reach = np.where(clearest.errors > 0, critical, 0) * clearest.errors
+    lower, upper, named = gap - reach, gap + reach, adjusted <= alpha
+    added, added_pvalue = _added_by_each(term, evidence)
+    table = {"first": term.contrasts.first[best], "second": term.contrasts.second[best]}
+    table = (table if term.q > 1 else {}) | {
+        "difference": gap * scale,
+        "lower": np.where(named, lower, lower.clip(max=0)) * scale,
+        "upper": np.where(named, upper, upper.clip(0)) * scale,
+        "standardized": ratio(gap, np.sqrt(term.pooled_variances)),
+        "pvalue": alone,
         "pvalue_adjusted": adjusted,
         "added": added,
         "added_pvalue": added_pvalue,
     }
-    frame = pd.DataFrame(table, pd.Index(samples.columns, name="column"))
-    return frame.iloc[np.lexsort((-size, ~space.separating))]
+    order = np.lexsort((-size, ~named, ~term.space.separating))
+    index = pd.Index([term.columns[j] for j in order], name="column")
+    return pd.DataFrame({name: values[order] for name, values in table.items()}, index)
 
 
-def _widest_pairs(samples: Groups, columns: Univariate) -> tuple[Array, Array, Univariate]:
-    """For each column, the two groups that differ most clearly."""
-    first, second = np.triu_indices(len(samples.sizes), 1)
-    means, variances = columns.means, columns.variances
-    size = np.abs(
-        ratio(means[first] - means[second], np.sqrt(variances[first] + variances[second]))
-    )
-    best = size.argmax(axis=0)
-    pair, each = np.stack([first[best], second[best]]), np.arange(means.shape[1])
-    labels = np.array(list(samples.groups), dtype=object)
-    chosen = Univariate(means[pair, each], variances[pair, each], samples.sizes[pair], False)
-    return labels[pair[0]], labels[pair[1]], chosen
+def _clearest_contrasts(term: Term) -> tuple[Array, Differences]:
+    """For each column, the contrast that differs most surely."""
+    each, rounds = np.arange(len(term.columns)), []
+    for block, batch in term.each_contrast():
+        found = Differences.of(term, *batch)
+        # The squared normal score of t (Wallace 1959), which is far cheaper than its p-value.
+        sureness = ((found.df - 0.5) * np.log1p(found.sizes**2 / found.df)).round(9)
+        best = sureness.argmax(axis=0)
+        rounds.append([block.start + best, *(part[best, each] for part in (sureness, *found))])
+    places, sureness, *parts = np.array(rounds).swapaxes(0, 1)
+    winner = sureness.argmax(axis=0)
+    return places[winner, each].astype(np.intp), Differences(*(p[winner, each] for p in parts))
 
 
-def _added_by_each(test: Multivariate) -> tuple[Array, Array]:
+def _added_by_each(term: Term, evidence: Evidence) -> tuple[Array, Array]:
     """The share of T² lost without each column, and Rao's test that it adds nothing."""
-    total = test.t_squared
-    # Leaving a column out is the same as letting each group shift freely along it.
-    shifts = test.space.whiten
-    if test.k <= 2:
-        weights = np.linalg.inv(test.variances.sum(axis=0))
-        slope = shifts @ weights @ difference(test.means)
-        lost = slope**2 / np.maximum(((shifts @ weights) * shifts).sum(axis=1), 1e-300)
-    else:
-        weights = precisions(test.variances)
-        slopes = (shifts @ (weights @ weighted_gaps(test.means, weights)))[1:, :, 0].T
-        pulled = (shifts @ weights)[1:].swapaxes(0, 1)
-        curvature = -pulled @ np.linalg.inv(weights.sum(axis=0)) @ pulled.swapaxes(1, 2)
-        diagonal = np.arange(test.k - 1)
-        curvature[:, diagonal, diagonal] += (pulled * shifts[:, None]).sum(axis=2)
-        lost = np.einsum("jk,jkl,jl->j", slopes, np.linalg.pinv(curvature, hermitian=True), slopes)
-    lost = np.where(test.space.redundant, 0, np.minimum(lost, total))
-    d, contrasts, df = test.space.rank, max(1, test.k - 1), test.contrast_df
-    f = (df - d + 1) / contrasts * lost / (df + (total - lost) / contrasts)
-    return lost / (total or 1), f_tail(f, contrasts, df - d + 1)
+    joint = evidence.formula.joint
+    if joint is None or evidence.formula.is_separated:
+        return np.full(len(term.columns), np.nan), np.full(len(term.columns), np.nan)
+    # Leaving a column out is the same as letting the effects shift freely along it.
+    shifts = term.space.whiten @ joint.whiten
+    lost = ratio(squared_norms(shifts @ (term.effects @ shifts).T), squared_norms(shifts))
+    total, df = float(joint.statistic), float(joint.error_df)
+    lost = np.where(term.space.redundant, 0, np.minimum(lost, total))
+    free = df - float(joint.rank) + 1
+    f = free / term.q * lost / (df + (total - lost) / term.q)
+    return lost / (total or 1), f_tail(f, float(joint.contrast_df), free)

@@ -2,19 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
+from curvecheck.core.algebra import as_divisor, squared_norms
 from curvecheck.core.types import Array
 from curvecheck.core.zoom import find_crossings
-from curvecheck.significance.means.choice_of_test import Outcome
-from curvecheck.significance.means.groups import Groups
-from curvecheck.significance.means.hotelling import Univariate
-from curvecheck.significance.means.multivariate import Multivariate
-from curvecheck.significance.means.settings import Settings
-from curvecheck.significance.means.within_groups import WithinGroups
+from curvecheck.significance.means.calibration import Evidence
+from curvecheck.significance.means.hotelling import TSquared
+from curvecheck.significance.model.sandwich import Noise
+from curvecheck.significance.model.term import Term
 
 _FIRST_TRIALS = np.append(0, np.geomspace(1e-4, 1e4, 32))
 
@@ -24,7 +22,8 @@ class Effect:
     """A distance between means in standard deviations, with its confidence interval.
 
     With more than two groups it is the root mean square over pairs. ``kind`` is ``"Mahalanobis"``,
-    or ``"columns taken as uncorrelated"`` where there are too few rows for that.
+    or ``"columns taken as uncorrelated"`` where there are too few rows for that. A slope's is for
+    one standard deviation of its covariate. ``lower`` is 0 unless the verdict finds a difference.
     """
 
     size: float
@@ -36,71 +35,86 @@ class Effect:
         return self.size
 
 
-class _Noncentrality(NamedTuple):
-    """``below`` gives P(statistic ≤ observed), which falls as the noncentrality grows."""
-
-    estimate: float
-    below: Callable[[Array], Array] | None = None
+Below = Callable[[Array], Array]
+"""P(statistic ≤ observed), which falls as the noncentrality grows."""
 
 
-def effect_size(samples: Groups, outcome: Outcome, settings: Settings) -> float:
-    return float(_as_distance(_noncentrality(samples, outcome, settings).estimate, samples.sizes))
-
-
-def effect_with_interval(samples: Groups, outcome: Outcome, settings: Settings) -> Effect:
-    estimate, below = _noncentrality(samples, outcome, settings)
-    lower, upper = (0, estimate) if below is None else _inverted(below, estimate, settings.alpha)
+def effect_with_interval(term: Term, evidence: Evidence, alpha: float) -> Effect:
+    space, joint = term.space, evidence.formula.joint
+    is_mahalanobis = joint is not None or term.residual_df >= 2 * space.rank
+    kind = "Mahalanobis" if is_mahalanobis else "columns taken as uncorrelated"
+    if evidence.is_perfect_split:
+        return Effect(np.inf, np.inf if evidence.rejects else 0, np.inf, kind)
+    if not space.rank:
+        return Effect(0, 0, 0, kind)
+    estimate, below, scale = _by_t_squared(term, joint) if is_mahalanobis else _by_columns(term)
+    lower, upper = _inverted(below, estimate, alpha)
     # The estimate is biased upwards in small samples; the interval is widened to hold it.
-    points = np.array([estimate, min(lower, estimate), max(upper, estimate)])
-    size, lower, upper = _as_distance(points, samples.sizes).tolist()
-    kind = "columns taken as uncorrelated" if outcome.multivariate is None else "Mahalanobis"
+    points = np.array([estimate, min(lower, estimate) * evidence.rejects, max(upper, estimate)])
+    size, lower, upper = np.sqrt(points * scale * _per_noncentrality(term)).tolist()
     return Effect(size, lower, upper, kind)
 
 
-def _as_distance(noncentrality: Array | float, sizes: Array) -> Array:
-    n = sizes.sum(dtype=float)
-    per_unit = 1 / n if len(sizes) == 1 else 2 * n / (n * n - (sizes.astype(float) ** 2).sum())
-    return np.asarray(np.sqrt(noncentrality * per_unit))
+def _per_noncentrality(term: Term) -> float:
+    """The mean squared distance of the term's contrasts, for a noncentrality of 1."""
+    sizes = np.array(list(term.groups.values()), float)
+    if term.q > 1 and term.is_one_way:
+        return float(2 * sizes.sum() / (sizes.sum() ** 2 - sizes @ sizes))
+    return float(squared_norms(term.contrasts.of(term.levels)).mean() / term.q)
 
 
-def _noncentrality(samples: Groups, outcome: Outcome, settings: Settings) -> _Noncentrality:
-    if outcome.multivariate is not None:
-        return _of_t_squared(outcome.multivariate)
-    return _of_columns(samples, outcome.space, samples.by_column(settings.equal_cov))
+def _by_t_squared(term: Term, joint: TSquared | None) -> tuple[float, Below, float]:
+    """By the noncentral F distribution, in Patnaik's (1949) approximation.
 
-
-def _of_t_squared(test: Multivariate) -> _Noncentrality:
-    """By the noncentral F distribution, in Patnaik's (1949) approximation."""
-    statistic, d, q = test.t_squared, test.space.rank, test.q
-
-    def below(noncentrality: Array) -> Array:
-        mean, df = q + noncentrality, test.contrast_df
-        scaled = statistic * (df - d + 1) / df
-        return np.asarray(special.fdtr(mean**2 / (mean + noncentrality), df - d + 1, scaled / mean))
-
-    return _Noncentrality(statistic, below)
-
-
-def _of_columns(samples: Groups, space: WithinGroups, columns: Univariate) -> _Noncentrality:
-    """From the columns' F ratios, less what chance adds, by a normal approximation."""
-    varying, contrasts = samples.pooled_variances > 0, max(1, len(samples.sizes) - 1)
-    if space.separating.any() or not varying.any():
-        return _Noncentrality(np.inf if space.separating.any() else 0)
-    df = np.maximum(columns.df()[varying], 3)
-    excess = contrasts * (columns.size()[varying] ** 2 * (df - 2) / df - 1).sum()
-    d, nu, energy = len(df), max(float(df.mean()), 5), space.correlation_energy
+    The last value turns a noncentrality into one in the rows' own standard deviations.
+    """
+    whiten, d = term.space.whiten, term.space.rank
+    pooled = float(((term.effects @ whiten) ** 2).sum())
+    if joint is None or joint.is_separated:
+        scale = max(float(((term.noise.roots @ whiten) ** 2).sum()) / d, 1e-12)
+        statistic, df, contrasts = pooled / scale, float(term.residual_df), float(term.q)
+    else:
+        statistic, df, contrasts = map(float, (joint.statistic, joint.error_df, joint.contrast_df))
+        scale = pooled / statistic if term.is_clustered and statistic else 1
+    free, share = max(df - d + 1, 1), contrasts / term.q
 
     def below(noncentrality: Array) -> Array:
-        mean = d * contrasts + noncentrality
-        variance = energy / d * (2 * (mean + noncentrality) * (nu - 2) + 2 * mean**2 / d) / (nu - 4)
+        mean = d * contrasts + share * noncentrality
+        ratio = share * statistic * free / df / mean
+        return np.asarray(special.fdtr(mean**2 / (mean + share * noncentrality), free, ratio))
+
+    return statistic, below, scale
+
+
+def distance_by_columns(term: Term, effects: Array, noise: Noise) -> Array:
+    """The columns' squared effects in pooled standard deviations, less what chance adds."""
+    excess = (effects**2).sum(axis=-2) - noise.q * noise.variances
+    precisions = ~term.space.is_flat / as_divisor(term.pooled_variances)
+    df = max(term.residual_df, 3)
+    # Under the null an effect and its own variance estimate make an F ratio, whose mean is over 1.
+    chance = 2 / df * noise.q * (noise.variances @ precisions)
+    return np.asarray(np.maximum(excess @ precisions * (df - 2) / df - chance, 0))
+
+
+def _by_columns(term: Term) -> tuple[float, Below, float]:
+    """By a normal approximation."""
+    varying = ~term.space.is_flat
+    scale = max(
+        float((term.noise.variances[varying] / term.pooled_variances[varying]).mean()), 1e-12
+    )
+    excess = float(distance_by_columns(term, term.effects, term.noise)) / scale
+    d, nu = int(varying.sum()), max(float(term.noise.column_df()[1][varying].mean()), 5)
+
+    def below(noncentrality: Array) -> Array:
+        mean = d * term.q + noncentrality
+        variance = (2 * (mean + noncentrality) * (nu - 2) + 2 * mean**2 / d) / (nu - 4)
+        variance *= term.space.correlation_energy / d
         return np.asarray(special.ndtr((excess - noncentrality) / np.sqrt(variance)))
 
-    return _Noncentrality(max(excess, 0), below)
+    return excess, below, scale
 
 
-def _inverted(
-    below: Callable[[Array], Array], estimate: float, alpha: float
-) -> tuple[float, float]:
+def _inverted(below: Below, estimate: float, alpha: float) -> tuple[float, float]:
     levels = np.array([[1 - alpha / 2], [alpha / 2]])
     trial = np.tile((estimate + 10) * _FIRST_TRIALS, (2, 1))
     lower, upper = find_crossings(lambda at: ~(below(at) > levels), trial, 5, 33)[:, 0]

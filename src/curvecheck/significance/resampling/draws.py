@@ -1,5 +1,6 @@
 """Random relabellings, sign flips and bootstrap draws, in batches of bounded size."""
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Sequence
@@ -48,25 +49,32 @@ def _listed(others: Array, n_resamples: int, rng: np.random.Generator) -> Draws:
     return Draws(len(chosen), exact, lambda block, _: chosen[block])
 
 
-def relabellings(sizes: Sequence[int], n_resamples: int, rng: np.random.Generator) -> Draws:
+def relabellings(
+    sizes: Sequence[int], n_resamples: int, rng: np.random.Generator, one_way: bool = True
+) -> Draws:
     """Each draw gives every row a group; the observed rows are sorted by group."""
     labels = np.repeat(np.arange(len(sizes), dtype=np.int64), sizes)
     log_count = math.lgamma(len(labels) + 1) - sum(math.lgamma(size + 1) for size in sizes)
     if log_count <= math.log(min(max(_MOST_LISTED, n_resamples + 2), 2e7 / len(labels))):
-        every = _every_labelling(list(sizes))
-        # Swapping two groups of one size changes no statistic, so one of each such set is enough.
-        starts = np.stack([(every == group).argmax(axis=1) for group in range(len(sizes))])
-        distinct = (every != labels).any(axis=1)
-        for first, second in itertools.combinations(range(len(sizes)), 2):
-            if sizes[first] == sizes[second]:
-                distinct &= starts[first] < starts[second]
-        return _listed(every[distinct], n_resamples, rng)
+        return _listed(_other_labellings(tuple(sizes), one_way), n_resamples, rng)
 
     def shuffled(block: slice, rng: np.random.Generator) -> Array:
         tiled = np.tile(labels, (block.stop - block.start, 1))
         return rng.permuted(tiled, axis=1, out=tiled)
 
     return Draws(n_resamples, False, shuffled)
+
+
+@functools.lru_cache(4)
+def _other_labellings(sizes: tuple[int, ...], one_way: bool) -> Array:
+    every = _every_labelling(list(sizes))
+    starts = np.stack([(every == group).argmax(axis=1) for group in range(len(sizes))])
+    distinct = (every != np.repeat(np.arange(len(sizes)), sizes)).any(axis=1)
+    # With one factor, swapping two groups of one size changes no statistic.
+    for first, second in itertools.combinations(range(len(sizes)), 2):
+        if one_way and sizes[first] == sizes[second]:
+            distinct &= starts[first] < starts[second]
+    return np.asarray(every[distinct])
 
 
 def _every_labelling(sizes: list[int]) -> Array:
@@ -94,26 +102,16 @@ def sign_flips(n: int, n_resamples: int, rng: np.random.Generator) -> Draws:
     )
 
 
-def rotations(n: int, n_resamples: int) -> Draws:
-    """Weights uniform on the sphere that holds the sign flips."""
-
-    def directions(block: slice, rng: np.random.Generator) -> Array:
-        weights = rng.normal(size=(block.stop - block.start, n))
-        return np.asarray(weights * np.sqrt(n) / np.linalg.norm(weights, axis=1, keepdims=True))
-
-    return Draws(n_resamples, False, directions)
-
-
 def bootstrap_counts(sizes: Sequence[int], n_resamples: int) -> Draws:
     """Each draw says how often every row is taken, group by group."""
+    n, spans = sum(sizes), np.repeat(sizes, sizes)
+    starts = np.repeat(np.cumsum([0, *sizes[:-1]]), sizes)
 
     def counts(block: slice, rng: np.random.Generator) -> Array:
         batch = block.stop - block.start
-        parts = [np.empty((batch, 0))]
-        for n in sizes:
-            taken = rng.integers(0, n, (batch, n)) + n * np.arange(batch)[:, None]
-            parts.append(np.bincount(taken.ravel(), minlength=batch * n).reshape(batch, n))
-        return np.concatenate(parts, axis=1)
+        taken = (rng.random((batch, n)) * spans).astype(np.intp) + starts
+        taken += n * np.arange(batch)[:, None]
+        return np.bincount(taken.ravel(), minlength=batch * n).reshape(batch, n)
 
     return Draws(n_resamples, False, counts)
 

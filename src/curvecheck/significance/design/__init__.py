@@ -1,0 +1,1 @@
+"""What a study varies: its formula, factors, covariates and clusters, read from its table."""

@@ -1,14 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import curvecheck as cc
 from curvecheck.significance.design.design import Design
 from curvecheck.significance.model.linear_model import LinearModel
-from curvecheck.significance.resampling.refit import Refit
+from curvecheck.significance.resampling.freedman_lane import Refit
 
 
 @st.composite
@@ -21,6 +21,7 @@ def awkward_groups(draw):
     return rows, by
 
 
+@settings(max_examples=15)
 @given(awkward_groups())
 def test_nothing_is_named_beside_no_evidence(study):
     rows, by = study

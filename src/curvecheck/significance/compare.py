@@ -12,8 +12,9 @@ from curvecheck.core.words import suggestion
 from curvecheck.significance.design.comparison import is_column_list, read_comparison
 from curvecheck.significance.design.design import combine, representatives
 from curvecheck.significance.design.plain_groups import read_groups, repeats_labels
+from curvecheck.significance.design.reader import Reader
 from curvecheck.significance.design.repeated_measures import differences
-from curvecheck.significance.design.study import Reader, Study, averaged, midranks, signed_ranks
+from curvecheck.significance.design.study import Study, averaged, midranks, signed_ranks
 from curvecheck.significance.means.settings import Settings, seed_from
 from curvecheck.significance.model.gather import check_sizes, gather, slope_advice
 from curvecheck.significance.model.linear_model import LinearModel

@@ -11,7 +11,8 @@ import pandas as pd
 from curvecheck.core.types import Array, Name, NanPolicy, Seed, TableLike
 from curvecheck.significance.design.design import TermNames
 from curvecheck.significance.design.formula import parse_formula
-from curvecheck.significance.design.study import Reader, Study, averaged, midranks
+from curvecheck.significance.design.reader import Reader
+from curvecheck.significance.design.study import Study, averaged, midranks
 from curvecheck.significance.means.settings import Settings, seed_from
 from curvecheck.significance.model.design_matrix import term_label
 from curvecheck.significance.model.linear_model import LinearModel

@@ -11,8 +11,9 @@ from curvecheck.core.errors import Option, OptionError
 from curvecheck.core.types import Name, NanPolicy, TableLike
 from curvecheck.core.words import quote
 from curvecheck.significance.design.design import combine, representatives
+from curvecheck.significance.design.reader import Reader
 from curvecheck.significance.design.repeated_measures import subjects_by_label, with_comparisons
-from curvecheck.significance.design.study import Reader, Study
+from curvecheck.significance.design.study import Study
 from curvecheck.tables.groups import as_groups
 from curvecheck.tables.lazy_sources import as_chunked
 

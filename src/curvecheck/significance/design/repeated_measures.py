@@ -10,7 +10,8 @@ from curvecheck.core.errors import Option, TableError
 from curvecheck.core.types import NanPolicy
 from curvecheck.core.words import names, quote
 from curvecheck.significance.design.design import Design, combine, means_by_code, representatives
-from curvecheck.significance.design.study import Reader, Study
+from curvecheck.significance.design.reader import Reader
+from curvecheck.significance.design.study import Study
 from curvecheck.tables.matching import check_same_length
 
 

@@ -9,22 +9,24 @@ from curvecheck.core.errors import CurvecheckError, Option
 from curvecheck.core.types import Array
 from curvecheck.core.words import count, names
 from curvecheck.significance.bands.laws import CurveLaw
-from curvecheck.significance.means.formulas import (
+from curvecheck.significance.means.hotelling import trace_ratio
+from curvecheck.significance.means.jackknife_and_shrinkage import scaled_by_others
+from curvecheck.significance.means.parametric_tests import (
     Formula,
     by_formula,
     chance_of_split,
     formula_name,
     log_arrangements,
 )
-from curvecheck.significance.means.hotelling import trace_ratio
-from curvecheck.significance.means.resampled import MOST_RESAMPLES, View, resample
-from curvecheck.significance.means.robust_scaling import scaled_by_others
+from curvecheck.significance.means.resampled_tests import MOST_RESAMPLES, View, resample
 from curvecheck.significance.means.settings import Settings
 from curvecheck.significance.means.skewness import is_far_from_normal, name_departure
 from curvecheck.significance.model.term import Term
-from curvecheck.significance.resampling.refit import Refit
+from curvecheck.significance.resampling.freedman_lane import Refit
 
 BY_BOX = "ANOVA-type statistic, by Box's approximation"
+BY_SPLIT = "permutation bound for a perfect split"
+_SKEW = "skew"
 _DECISIVE_SPLIT = 1e-3
 # A smaller group, beside larger ones, is often tied or lopsided in ways that it cannot show.
 _SMALL_GROUP = 20
@@ -36,6 +38,7 @@ class Evidence:
     statistic: float
     pvalue: float
     method: str
+    alpha: float
     formula: Formula
     is_non_normal: bool
     df: tuple[float, float] | None = None
@@ -45,7 +48,6 @@ class Evidence:
     columns: CurveLaw | None = None
     """The resampled law of the columns' statistics; ``curve`` is that along t."""
     curve: CurveLaw | None = None
-    alpha: float = 0.05
 
     @property
     def rejects(self) -> bool:
@@ -61,40 +63,53 @@ class Evidence:
         return pvalues if self.rejects else np.maximum(pvalues, self.pvalue)
 
 
-def calibrate(term: Term, settings: Settings, curves: View | None) -> Evidence:
-    """``curves`` turns rows into curves; without it only the verdict is calibrated."""
-    found = by_formula(term, term.effects, term.noise, settings)
-    sizes, inverts = np.array(list(term.groups.values())), bool(found.inverts)
+def calibrate(term: Term, settings: Settings, curves: View) -> Evidence:
+    """``curves`` turns rows into curves."""
+    sizes = np.array(list(term.groups.values()))
+    evidence = _by_formula(term, sizes, settings)
+    inverts, is_separated = bool(evidence.formula.inverts), bool(evidence.formula.is_separated)
     if not inverts and settings.method in ("parametric", "bootstrap"):
         raise _too_few_rows(term, settings)
-    non_normal = is_far_from_normal(term)
-    name = formula_name(term, term.q, inverts, settings)
-    statistic, pvalue = found.test.statistic, found.test.pvalue
-    first, second = (round(float(df), 9) for df in (found.test.df1, found.test.df2))
-    evidence = Evidence(float(statistic), float(pvalue), name, found, non_normal, (first, second))
-    evidence = replace(evidence, alpha=settings.alpha)
-    if found.is_separated:
-        method = "permutation bound for a perfect split"
-        bound = chance_of_split(term, sizes)
-        evidence = replace(evidence, statistic=np.inf, pvalue=bound, method=method, df=None)
-        evidence = replace(evidence, is_bound=bound < 1)
-
-    doubt = doubt_of_formula(term, term.q, sizes, inverts, non_normal, settings)
-    if found.is_separated:
+    if is_separated:
         doubt = "" if evidence.pvalue <= _DECISIVE_SPLIT else "a column does not vary within groups"
-    is_constant = not term.space.rank and not found.is_separated
-    if is_constant or not should_resample(term, sizes, doubt, settings):
-        if inverts or found.is_separated:
-            return evidence
-        guarded = max(evidence.pvalue, skew_proof_tail(term, None, first, second))
-        return replace(evidence, pvalue=guarded, method=BY_BOX)
+    else:
+        doubt = doubt_of_formula(term, term.q, sizes, inverts, evidence.is_non_normal, settings)
+    if (term.space.rank or is_separated) and should_resample(term, sizes, doubt, settings):
+        return _by_resampling(term, evidence, doubt, settings, curves)
+    if evidence.df is None or inverts:
+        return evidence
+    guarded = max(evidence.pvalue, skew_proof_tail(term, None, *evidence.df))
+    return replace(evidence, pvalue=guarded, method=BY_BOX)
 
+
+def _by_formula(term: Term, sizes: Array, settings: Settings) -> Evidence:
+    found = by_formula(term, term.effects, term.noise, settings)
+    evidence = Evidence(
+        statistic=float(found.test.statistic),
+        pvalue=float(found.test.pvalue),
+        method=formula_name(term, term.q, bool(found.inverts), settings),
+        alpha=settings.alpha,
+        formula=found,
+        is_non_normal=is_far_from_normal(term),
+        df=(round(float(found.test.df1), 9), round(float(found.test.df2), 9)),
+    )
+    if not found.is_separated:
+        return evidence
+    bound = chance_of_split(term, sizes)
+    return replace(
+        evidence, statistic=np.inf, pvalue=bound, method=BY_SPLIT, df=None, is_bound=bound < 1
+    )
+
+
+def _by_resampling(
+    term: Term, evidence: Evidence, doubt: str, settings: Settings, curves: View
+) -> Evidence:
     null = term.null_model(None)
-    classical = inverts and (not doubt or settings.method == "bootstrap")
+    classical = keeps_t_squared(bool(evidence.formula.inverts), doubt, settings)
     drawn = resample(null, settings, classical, curves, term.residual_df)
     method = f"{formula_name(term, term.q, classical, settings)}, by {drawn.description}"
     if settings.is_automatic:
-        method += f", because {name_departure(null.residuals) if doubt == 'skew' else doubt}"
+        method += f", because {name_departure(null.residuals) if doubt == _SKEW else doubt}"
     return replace(
         evidence,
         statistic=drawn.statistic,
@@ -128,12 +143,17 @@ def doubt_of_formula(
     if settings.equal_cov:
         return ""
     if non_normal:
-        return "skew"
+        return _SKEW
     if sizes.min() < _SMALL_GROUP and 2 * sizes.min() <= sizes.max():
         return "a group is small beside the others"
     if term.is_clustered and q > 1:
         return "the differences within clusters may be correlated"
     return ""
+
+
+def keeps_t_squared(inverts: bool, doubt: str, settings: Settings) -> bool:
+    """Whether resampling is of T² itself, as opposed to the ANOVA-type statistic."""
+    return inverts and (not doubt or settings.method == "bootstrap")
 
 
 def should_resample(term: Term, sizes: Array, doubt: str, settings: Settings) -> bool:

@@ -9,13 +9,12 @@ from curvecheck.core.types import Array
 from curvecheck.core.whitening import Whitening
 from curvecheck.significance.bands.laws import CurveLaw, ResampledLaw, StrictestLaw, extremes
 from curvecheck.significance.means.hotelling import pillai, t_squared, trace_ratio
-from curvecheck.significance.means.robust_scaling import robust_coordinates
+from curvecheck.significance.means.jackknife_and_shrinkage import robust_coordinates
 from curvecheck.significance.means.settings import Settings
 from curvecheck.significance.model.sandwich import root_of
 from curvecheck.significance.model.term import f_ratios
 from curvecheck.significance.resampling.draws import resampled_pvalue
-from curvecheck.significance.resampling.null_model import NullModel
-from curvecheck.significance.resampling.refit import (
+from curvecheck.significance.resampling.freedman_lane import (
     Moments,
     Refit,
     Scheme,
@@ -23,6 +22,7 @@ from curvecheck.significance.resampling.refit import (
     permutation,
     wild_bootstrap,
 )
+from curvecheck.significance.resampling.null_model import NullModel
 
 View = Callable[[Array], Array]
 

@@ -262,3 +262,10 @@ def test_several_files_are_the_past_batches_of_a_screen(orders, run):
         orders[day::3].to_csv(f"day{day}.csv.gz", index=False)
     assert run("fit day*.csv.gz --out screen.json")[0] == 0
     assert cc.Screen.load("screen.json").n_batches == 3
+
+
+def test_only_rows_that_passed_are_clean(orders, run):
+    edited(lambda t: [*t, "161,north,ERR,1500", "162,,,"])
+    run("screen edited.csv --id order --out flagged.csv --clean-out clean.csv")
+    assert set(pd.read_csv("flagged.csv", dtype=str)["price"]) == {"150.25", "ERR"}
+    assert set(orders["ORDER"]) ^ set(pd.read_csv("clean.csv")["ORDER"]) == {105}

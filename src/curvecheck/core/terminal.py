@@ -33,8 +33,7 @@ def _stand_in(character: str) -> str:
     name = unicodedata.name(character, "")
     if name.startswith("GREEK"):
         return name.rpartition("LETTER ")[2].lower().replace("lamda", "lambda")
-    unaccented = unicodedata.normalize("NFKD", character).encode("ascii", "ignore").decode()
-    return _IN_ASCII.get(character) or unaccented or _escaped(character)
+    return _IN_ASCII.get(character) or _escaped(character)
 
 
 def _escaped(character: str) -> str:

@@ -185,7 +185,8 @@ def _matrix(
         is_run = places == list(range(places[0], places[-1] + 1))  # a slice copies nothing
         cells = cells.iloc[:, slice(places[0], places[-1] + 1) if is_run else places]
     dtypes = set(cells.dtypes)
-    check_table_fits(cells.shape, argument, copies=1 if dtypes == {np.dtype(float)} else 2)
+    is_converted = dtypes != {np.dtype(float)}
+    check_table_fits(cells.shape, argument, copies=(2 if lenient else 1) + is_converted)
     if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
         return np.asarray(cells.to_numpy(np.float64)), {}
     if not lenient:

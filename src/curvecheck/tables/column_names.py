@@ -48,7 +48,7 @@ _PATTERNS: list[tuple[Hint, str]] = [
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=2**16)
 def hint_of(name: object) -> Hint:
     if not isinstance(name, str):
         return "none"

@@ -13,6 +13,7 @@ from curvecheck.tables.column_names import hint_of
 from curvecheck.tables.frames import Frame, column_name, plain_name
 from curvecheck.tables.matching import check_same_length, check_same_names
 from curvecheck.tables.table import Layout
+from curvecheck.tables.times import SPREADSHEET_DAYS
 
 
 def choose_layout(
@@ -29,7 +30,7 @@ def choose_layout(
     wanted = frame.cells.columns.tolist() if columns is None else _chosen(frame, columns)
     keep_all = columns is not None or not frame.has_names
     dtypes = dict(zip(frame.cells.columns.tolist(), frame.cells.dtypes, strict=True))
-    measured = _with_a_fraction(frame)
+    measured = _plainly_measured(frame)
     numbers, categories, set_aside = [], [], {}
     for name in wanted:
         if name in (by_name, id_name):
@@ -110,13 +111,20 @@ def aligned(frame: Frame, layout: Layout, expected: list[Any], roles: list[Any])
     return replace(frame, cells=cells, has_labels=True)
 
 
-def _with_a_fraction(frame: Frame) -> set[Name]:
-    """Columns whose first cell shows a measurement, so that a wide table needs no look at each."""
-    floats = frame.cells[:1].select_dtypes("floating")
-    first = floats.to_numpy(np.float64, na_value=np.nan)
-    names = floats.columns[(np.floor(first) < first).any(axis=0)].tolist()
+def _plainly_measured(frame: Frame) -> set[Name]:
+    """Floats whose first cell is too small for a date, so a wide table needs no look at each."""
+    is_float = np.array([dtype.kind == "f" for dtype in frame.cells.dtypes.tolist()], bool)
+    if not len(frame.cells) or not is_float.any():
+        return set()
+    floats = frame.cells.iloc[:1] if is_float.all() else frame.cells.iloc[:1, is_float]
+    first = floats.to_numpy(np.float64, na_value=np.nan)[0]
+    cells = zip(floats.columns.tolist(), first.tolist(), strict=True)
     return {
-        name for name in names if name not in frame.kinds and hint_of(name) not in ("date", "time")
+        name
+        for name, cell in cells
+        if name not in frame.kinds
+        and abs(cell) < SPREADSHEET_DAYS[0]
+        and (cell % 1 or hint_of(name) in ("none", "amount"))
     }
 
 

@@ -30,7 +30,7 @@ def choose_layout(
     wanted = frame.cells.columns.tolist() if columns is None else _chosen(frame, columns)
     keep_all = columns is not None or not frame.has_names
     dtypes = dict(zip(frame.cells.columns.tolist(), frame.cells.dtypes, strict=True))
-    measured = _plainly_measured(frame)
+    measured = plainly_measured(frame)
     numbers, categories, set_aside = [], [], {}
     for name in wanted:
         if name in (by_name, id_name):
@@ -111,7 +111,7 @@ def aligned(frame: Frame, layout: Layout, expected: list[Any], roles: list[Any])
     return replace(frame, cells=cells, has_labels=True)
 
 
-def _plainly_measured(frame: Frame) -> set[Name]:
+def plainly_measured(frame: Frame) -> set[Name]:
     """Floats whose first cell is too small for a date, so a wide table needs no look at each."""
     is_float = np.array([dtype.kind == "f" for dtype in frame.cells.dtypes.tolist()], bool)
     if not len(frame.cells) or not is_float.any():

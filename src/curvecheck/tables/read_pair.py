@@ -13,6 +13,7 @@ from curvecheck.tables.column_names import hint_of
 from curvecheck.tables.columns import kind_of
 from curvecheck.tables.frames import Frame, as_frame, is_lazy
 from curvecheck.tables.kinds import Kind, is_plainly_numbers, kind_from
+from curvecheck.tables.layout import plainly_measured
 from curvecheck.tables.lazy_kinds import take_census
 from curvecheck.tables.lazy_sources import Chunked, as_chunked
 from curvecheck.tables.read import coordinate, read_cells, read_following
@@ -25,6 +26,8 @@ def read_pair(
     """Both tables with the same columns in the same order, missing cells kept."""
     first, second = as_frame(a, "a"), as_frame(b, "b")
     shared = [name for name in first.cells.columns.tolist() if name in second.cells.columns]
+    measured = plainly_measured(first)
+    shared = [name for name in shared if name not in measured]
     kinds = {name: kind for name in shared if (kind := _joint_kind(first, second, name))}
     kinds |= {name: second.kinds[name] for name in shared if name in second.kinds}
     table = read_cells(

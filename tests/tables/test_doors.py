@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 import curvecheck as cc
 from curvecheck.cli.main import main
-from curvecheck.tables.read import read_cells
+from curvecheck.tables.read import read_cells, read_table
 
 CODES = [
     [1.0, 2.0, 10.0],
@@ -225,3 +225,11 @@ def test_a_totals_row_is_named(rng):
     table.loc["Total"] = [table["a"].sum(), table["b"].sum().round(1), np.nan]
     with pytest.raises(ValueError, match=r"Row 'Total' of .* is the sum"):
         cc.mean_test(table, 50, nan_policy="omit")
+    both = pd.concat([table[:30].assign(shop="x"), table.assign(shop="y")])
+    with pytest.raises(ValueError, match=r"Row 'Total' .* rest of group 'y'"):
+        cc.compare(both, by="shop", nan_policy="omit")
+
+
+def test_a_near_match_in_one_column_is_no_totals_row():
+    column = np.append(np.arange(1.0, 21), 210.01)
+    assert len(read_table(column[:, None])) == 21

@@ -20,6 +20,8 @@ from curvecheck.tables.layout import choose_layout, follow_layout
 from curvecheck.tables.table import Layout, Table
 from curvecheck.tables.totals import totals_row
 
+_MOST_SUBTOTALLED_ROWS = 10_000
+
 
 def read_table(
     data: TableLike,
@@ -114,11 +116,7 @@ def require_finite(
 ) -> Table:
     """Refuse infinity and a totals row; refuse or omit the rows with a missing cell or group."""
     check_choice("nan_policy", nan_policy, ("raise", "omit"))
-    if (row := totals_row(table.values)) is not None:
-        raise TableError(
-            f"Row {quote(table.labels[row])} of {argument} is the sum of the other rows, so it is "
-            "a totals row and no observation. Leave it out."
-        )
+    _refuse_totals(table, argument)
     ungrouped = np.False_ if table.groups is None else table.groups.codes < 0
     if not ungrouped.any() and np.isfinite(table.values).all():
         return table
@@ -152,6 +150,19 @@ def require_finite(
     kept = table.take(~incomplete)
     groups = None if kept.groups is None else kept.groups.remove_unused_categories()
     return replace(kept, groups=groups, n_omitted=int(incomplete.sum()))
+
+
+def _refuse_totals(table: Table, argument: str) -> None:
+    parts = [("the other rows", table)]
+    if table.groups is not None and len(table) <= _MOST_SUBTOTALLED_ROWS:
+        groups = table.group_rows().items()
+        parts += [(f"the rest of group {quote(name)}", table.take(rows)) for name, rows in groups]
+    for others, part in parts:
+        if (row := totals_row(part.values)) is not None:
+            raise TableError(
+                f"Row {quote(part.labels[row])} of {argument} is the sum of {others}, so it is a "
+                "totals row and no observation. Leave it out."
+            )
 
 
 def _frame_with_rows(data: TableLike, argument: str) -> Frame:

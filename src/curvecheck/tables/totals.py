@@ -5,7 +5,7 @@ import numpy as np
 from curvecheck.core.types import Array
 
 _LEAST_DISTINCT = 10
-_ROUNDING = 1e-4
+_ROUNDING, _EXACT = 1e-4, 1e-10
 # In a large table, only the first and last rows are worth the time.
 _LARGE, _ENDS = 10**6, np.arange(-5, 5)
 
@@ -24,7 +24,11 @@ def totals_row(values: Array) -> int | None:
     if len(summed) < values.shape[1] / 2:
         return None
     rows = np.nanargmax(values[:, summed], axis=0)
-    return int(rows[0]) if (rows == rows[0]).all() else None
+    is_exact = np.allclose(most[summed], halves[summed], rtol=_EXACT, atol=0)
+    is_last = rows[0] == len(values) - 1
+    # With heavy tails, 1 small table in 5,000 has a single near match by chance.
+    n_signs = int(is_exact) + int(is_last) + int(len(summed) > 1)
+    return int(rows[0]) if (rows == rows[0]).all() and n_signs >= 2 else None
 
 
 def _is_no_chance(column: Array) -> bool:

@@ -80,7 +80,8 @@ TUNED_ON = {
         *("7D", "avg_price_per_room", "lead_time", "meal", "market_segment"),
     ),
 }
-OTHERS = {
+"""The gate's constants were set on these."""
+LOOKED_AT = {
     "police stops": lambda: Feed(
         _dated("carData/MplsStops", "date"), "D", "lat", "long", "problem", "problem"
     ),
@@ -100,6 +101,26 @@ OTHERS = {
         "time_of_day",
     ),
     "covid tests": lambda: Feed(_covid(), "D", "age", "ct_result", "gender", "gender"),
+}
+
+
+"""A first run on these led to changes in the checks."""
+HELD_OUT = {
+    "film ratings": lambda: Feed(
+        _dated("dslabs/movielens", "timestamp", "2008", unit="s"),
+        *("M", "rating", "year", "genres", "genres"),
+    ),
+    "tweets": lambda: Feed(
+        _dated("dslabs/trump_tweets", "created_at", "2013"),
+        *("7D", "retweet_count", "favorite_count", "source", "source"),
+    ),
+    "storms": lambda: Feed(
+        _from_parts("dplyr/storms"), "Y", "pressure", "wind", "status", "status"
+    ),
+    "use of force": lambda: Feed(
+        _dated("openintro/mn_police_use_of_force", "response_datetime", "2016"),
+        *("M", "age", "precinct", "race", "race"),
+    ),
 }
 
 

@@ -55,6 +55,33 @@ def gate_level(args):
     }
 
 
+def edge_trial(rng, shift, tolerance, n_batches):
+    """Every column is at the very edge of what is tolerated, or some way past it."""
+    reference, batch = (correlated(rng, 2000, 4) for _ in range(2))
+    past = np.split(reference, n_batches) if n_batches else reference
+    batch = (batch[:250] if n_batches else batch) + shift
+    pvalue = cc.drift_test(batch, past, tolerance=tolerance).pvalue
+    return pvalue <= 0.01, pvalue <= 0.05, pvalue <= 0.2
+
+
+def gate_edge(args):
+    """A level that is set too high or too low shows here, where the tests have no slack."""
+    for shift, tolerance, n_batches in (
+        (0, 0, 0),
+        (0.1, 0.1, 0),
+        (0.3, 0.3, 0),
+        (0.15, 0.1, 0),
+        (0.2, 0.1, 0),
+        (0, 0, 8),
+        (0.1, 0.1, 8),
+    ):
+        outcomes = simulate(edge_trial, args.runs, args.seed, shift, tolerance, n_batches).T
+        row = {"Shift (sd)": shift, "Tolerance": tolerance, "Past batches": n_batches or "none"}
+        yield row | {
+            f"Fails at {a}% (%)": rate(o) for a, o in zip((1, 5, 20), outcomes, strict=True)
+        }
+
+
 def _gross(rng, rows, column):
     rows[:25] += 60 * rng.choice([-1, 1], (25, 10))
 
@@ -76,7 +103,7 @@ FAULTS = {
         ["correlation"],
         False,
     ),
-    "5% gross outliers": (_gross, ["outlier rate", "gross outliers"], False),
+    "5% gross outliers": (_gross, ["outlier rate", "gross outliers", "bounds"], False),
     "One value 1000× too large": (_set(lambda x: 1000 * x, 0), ["gross outliers"], True),
     "A unit change (× 2.54)": (_set(lambda x: 2.54 * x), ["location"], True),
 }
@@ -103,4 +130,9 @@ def gate_power(args):
 
 
 if __name__ == "__main__":
-    run(options(__doc__, runs=1000, data=True), gate_power=gate_power, gate_level=gate_level)
+    run(
+        options(__doc__, runs=1000, data=True),
+        gate_power=gate_power,
+        gate_level=gate_level,
+        gate_edge=gate_edge,
+    )

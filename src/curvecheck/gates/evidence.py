@@ -20,7 +20,7 @@ BUDGET = {
     "duplicates": 0.1,
     "volume": 0.08,
     "missing": 0.1,
-    "point mass": 0.05,
+    "point mass": 0.1,
     "unseen levels": 0.05,
     "rounding": 0.04,
     "bounds": 0.05,

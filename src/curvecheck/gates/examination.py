@@ -15,7 +15,7 @@ from curvecheck.gates.batches.cells import Cells
 from curvecheck.gates.batches.reading import Opened, Reader
 from curvecheck.gates.batches.roles import DATES, EMPTY, MEASURED, TEXT, Role
 from curvecheck.gates.batches.summary import WHOLE, BatchSummary, Seen, Summariser
-from curvecheck.gates.checks import bounds, levels, rows, shifts, variety, whole_batch
+from curvecheck.gates.checks import bounds, levels, rows, shifts, strays, variety, whole_batch
 from curvecheck.gates.checks.correlations import correlations
 from curvecheck.gates.checks.declared import Declared, changed_columns
 from curvecheck.gates.checks.freshness import freshness
@@ -166,6 +166,7 @@ def _of_column(found: Examination, subject: Subject, columns_only: bool) -> Iter
         yield from shifts.shifts(subject)
         yield from variety.rounding(subject)
         yield from bounds.bounds(subject)
+        yield from strays.strays(subject)
         yield from bounds.gross_cells(subject, _DRIFT_CELLS if columns_only else 1)
     elif kind == DATES and is_later and not columns_only:
         yield from freshness(subject, subject.name == found.reference.time)
@@ -176,10 +177,8 @@ def _of_column(found: Examination, subject: Subject, columns_only: bool) -> Iter
 def _of_whole_batch(found: Examination, cells: Cells, summary: BatchSummary) -> Iterator[Measured]:
     comparison, history = found.comparison, found.comparison.history
     # Rows that have lost a column are more alike, which is no second fault.
-    needed = [
-        name for name, role in found.roles.items() if not role.is_optional and role.kind != EMPTY
-    ]
-    if all(name in cells and not cells.is_missing(name).all() for name in needed):
+    is_absent = any(name not in cells and not r.is_optional for name, r in found.roles.items())
+    if not (is_absent or any(not s.now.present and s.past.present.all() for s in found.subjects)):
         yield from whole_batch.duplicate_rows(cells, summary, history, found.settings)
     if comparison.is_later:
         assert summary.n_rows is not None

@@ -82,7 +82,11 @@ def learn(
     calendar = calendar_columns(cells, candidates, time, batches) if cuts else []
     for name, role in roles.items():
         n_levels = len(cells.levels[name].categories) if name in cells.levels else 0
-        roles[name] = replace(role, is_calendar=name in calendar, n_levels=n_levels)
+        seen: dict[str, Any] = {
+            "is_calendar": name in calendar,
+            "is_dirty": name in cells.unreadable,
+        }
+        roles[name] = replace(role, n_levels=n_levels, **seen)
 
     by = GROUP if GROUP in roles else layout.by
     summariser = Summariser(roles, by)

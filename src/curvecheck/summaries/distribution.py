@@ -65,7 +65,7 @@ class Distribution:
     others
         Of the log distance from the commonest value, where that fills much of the column.
     finest, roundness
-        The share of values that are multiples of 10 to the power ``finest``, and of each higher one.
+        The shares of values that are multiples of 10 to the power ``finest``, and to each above.
     slices
         The means of equal slices of the sorted values, for pictures.
     """

@@ -51,7 +51,7 @@ class Cells:
                 levels[name] = as_levels(column, layout.known_levels.get(name))
                 continue
             numbers[name], unread = _as_numbers(column, role)
-            if unread is not None and unread.any():
+            if unread is not None and unread.any() and not role.is_dirty:
                 unreadable[name] = column.astype(str).astype(object).where(unread, None).to_numpy()
             if role.kind == DATES and isinstance(column.dtype, pd.DatetimeTZDtype):
                 clocks[name] = _seconds(column.dt.tz_localize(None))

@@ -24,13 +24,15 @@ class Role:
     """``kind`` says how the cells are read.
 
     A key must not repeat, if it never has. A calendar column follows the date, so only its
-    presence, type and missing cells are checked. An optional column may be absent.
+    presence, type and missing cells are checked. An optional column may be absent. In a dirty
+    one the reference had cells of the wrong type, so such cells count as missing.
     """
 
     kind: str
     is_key: bool = False
     is_calendar: bool = False
     is_optional: bool = False
+    is_dirty: bool = False
     day_first: bool | None = None
     n_levels: int = 0
 

@@ -29,7 +29,8 @@ DAY = 86_400.0
 WHOLE = ""
 """The name of the part that is the whole batch. No group has a blank name."""
 MOST_LISTED, MOST_CORRELATED = 30, 20
-"""Of each batch in a history: the values of a column, and the columns."""
+"""Of each batch in a history: the values of a column (twice as many if that is all its levels),
+and the columns."""
 _MOST_LISTED_LEVELS = 1000
 _RANKED_ROWS = 20_000
 
@@ -149,7 +150,8 @@ class Summariser:
         levels = cells.levels[name]
         counts = np.bincount(levels.codes + np.intp(1), minlength=len(levels.categories) + 1)[1:]
         tally = Tally(levels.categories.to_numpy(object)[counts > 0], counts[counts > 0])
-        places, ceiling = tally.commonest(_MOST_LISTED_LEVELS if self.in_full else MOST_LISTED, 1)
+        most = MOST_LISTED * (2 if len(tally.values) <= 2 * MOST_LISTED else 1)
+        places, ceiling = tally.commonest(_MOST_LISTED_LEVELS if self.in_full else most, 1)
         n_levels = max(role.n_levels, len(counts))
         listed = zip(tally.values[places].tolist(), tally.counts[places].tolist(), strict=True)
         # Ties are in the order of what is stored, so that a hash's place says nothing of its text.

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from curvecheck.core.privacy import LEAST_ROWS
 from curvecheck.core.types import Array
 from curvecheck.core.words import count, number
 from curvecheck.gates.checks.subject import Subject
 from curvecheck.gates.evidence import Finding, Tests
 from curvecheck.gates.history import median
+from curvecheck.gates.limits.between_batches import SHORT_HISTORY
 from curvecheck.gates.limits.quantities import Shares
 from curvecheck.gates.wording import value_text
 
@@ -18,8 +18,6 @@ _FIXED = 0.8
 _STEADY_FLOOR = 0.15
 _LIGHTEST_TAIL, _LEAST_GROSS = 3.0, 4.0
 _BURST_SHARE = 0.003
-_FAR_APART = 1e-3
-"""How rarely sound rows that share a new value are also a whole range away from all others."""
 
 
 def bounds(subject: Subject) -> Iterator[Shares]:
@@ -28,7 +26,6 @@ def bounds(subject: Subject) -> Iterator[Shares]:
         return
     yield _beyond(subject, -1)
     yield _beyond(subject, 1)
-    yield _stray_value(subject)
 
 
 def gross_cells(subject: Subject, least_cells: int) -> Iterator[Tests]:
@@ -41,8 +38,8 @@ def gross_cells(subject: Subject, least_cells: int) -> Iterator[Tests]:
     if not sd > 0 or np.isnan(past.field("low")).all():
         return
     with np.errstate(over="ignore"):
-        below = max(_all_but_one(middle - past.field("low")), 2 * sd)
-        above = max(_all_but_one(past.field("high") - middle), 2 * sd)
+        below = max(all_but_one(middle - past.field("low")), 2 * sd)
+        above = max(all_but_one(past.field("high") - middle), 2 * sd)
         distances = np.maximum(
             (middle - subject.numbers) / below, (subject.numbers - middle) / above
         )
@@ -80,7 +77,7 @@ def _beyond(subject: Subject, side: int) -> Shares:
     ends = side * past.field("high" if side > 0 else "low")
     known = ends[~np.isnan(ends)]
     fence, is_fixed = _fence(subject, side, known)
-    if side < 0 and fence > 0 and _has_floor_at_zero(subject, known):
+    if side < 0 and fence > 0 and _has_floor_at_zero(subject):
         fence, is_fixed = 0.0, True
     fence += 1.2e-7 * min(abs(fence), 1e3 * past.usual("sd") or np.inf)  # single precision
     is_beyond = side * tally.values > fence
@@ -104,7 +101,7 @@ def _fence(subject: Subject, side: int, ends: Array) -> tuple[float, bool]:
     """A bound that rows sit on is fixed. Any other moves out with the bulk of the batch, whose
     shifts have their own checks and tolerance."""
     past, shape = subject.past, subject.now.shape
-    widest = _all_but_one(ends)
+    widest = all_but_one(ends)
     is_listed = side * widest in past.listed.keys
     if is_listed and np.mean(ends == widest) >= _FIXED:
         return widest, True
@@ -120,50 +117,21 @@ def _fence(subject: Subject, side: int, ends: Array) -> tuple[float, bool]:
     return fence, False
 
 
-def _all_but_one(ends: Array) -> float:
+def all_but_one(ends: Array) -> float:
     """The widest, but in a history the second, so that one wild batch blinds nothing."""
     known = np.sort(ends[~np.isnan(ends)])
-    return float(known[-2 if len(known) >= 8 else -1])
+    return float(known[-2 if len(known) >= SHORT_HISTORY else -1])
 
 
-def _has_floor_at_zero(subject: Subject, lows: Array) -> bool:
+def _has_floor_at_zero(subject: Subject) -> bool:
     """Never negative, and not because it merely has not wandered there yet."""
     past = subject.past
     if np.nansum(past.field("negatives")):
         return False
-    if np.mean(past.field("zeros") > 0) >= 0.5:
-        return True
-    values = subject.tally.values
-    if 0 < (first := values.searchsorted(0)) < len(values):
-        gap = values[first] - values[first - 1]
-        if gap > past.usual("sd") / 2 and first + 1 < len(values) > 2 * first:
-            return True
-    return len(lows) >= 8 and bool(np.std(lows) < _STEADY_FLOOR * past.usual("sd"))
+    return bool(np.mean(past.field("zeros") > 0) >= 0.5) or has_steady_floor(subject)
 
 
-def _stray_value(subject: Subject) -> Shares:
-    """A value that no past batch can have held, and that stands out in this one: a sentinel."""
-    past, values, counts = subject.past, subject.tally.values, subject.tally.counts
-    is_foreign = (values < np.nanmin(past.field("low"))) | (values > np.nanmax(past.field("high")))
-    if not np.nansum(past.field("zeros")):
-        is_foreign |= values == 0
-    top = int((counts * is_foreign).argmax())
-    found, penalty = 0, 1.0
-    if is_foreign[top] and counts[top] > 1 and len(values) > 2:
-        others = np.delete(counts, top)
-        gap = np.abs(np.delete(values, top) - values[top]).min()
-        is_apart = not subject.is_sample and gap > past.usual("sd")
-        if is_apart or counts[top] >= 3 * others[max(0, top - 3) : top + 3].max() + LEAST_ROWS:
-            found = counts[top]
-        span = _all_but_one(past.field("high")) + _all_but_one(-past.field("low"))
-        is_enough = counts[top] >= LEAST_ROWS or not subject.is_sample
-        if gap > span > 0 and is_enough and 2 * counts.max() < counts.sum():
-            found, penalty = counts[top], _FAR_APART
-    return subject.share(
-        "point mass",
-        found,
-        0 * past.field("low"),
-        lambda: (f"is {value_text(values[top])}", subject.numbers == values[top]),
-        penalty=penalty,
-        burst=2 if penalty == 1 else 1,
-    )
+def has_steady_floor(subject: Subject) -> bool:
+    past = subject.past
+    lows = past.field("low")[~np.isnan(past.field("low"))]
+    return len(lows) >= SHORT_HISTORY and bool(np.std(lows) < _STEADY_FLOOR * past.usual("sd"))

@@ -14,7 +14,7 @@ from curvecheck.gates.batches.roles import MEASURED, TEXT
 from curvecheck.gates.batches.summary import MOST_LISTED, level_key
 from curvecheck.gates.checks.subject import Subject
 from curvecheck.gates.history import median
-from curvecheck.gates.limits.quantities import Judged, Shares, Words
+from curvecheck.gates.limits.quantities import CALM, Judged, Shares, Words
 from curvecheck.gates.wording import moved, share_text, value_text
 
 _STEADY = 0.8
@@ -22,7 +22,6 @@ _STEADY = 0.8
 _LEAST_SHARE = {"codes": 0.01, "measurements": 0.1}
 _MOST_CODES, _MOST_UNLISTED = 12, 0.05
 _MOST_MISSING_TOLERANCE, _TOGETHER = 1.0, 0.25
-_SHARE_TAIL = 6.0
 _NEW_BURST, _NEW_BURST_SHARE = 3.0, 0.01
 
 
@@ -39,6 +38,7 @@ def missing(subject: Subject) -> Shares:
         size=n,
         past_size=past.sizes,
         tolerance=tolerance if count < n else 0,
+        tail=CALM,
     )
 
 
@@ -68,7 +68,7 @@ def missing_alone(subject: Subject, others: Sequence[Subject]) -> Iterator[Share
 
     count = max(partner.now.present - subject.now.present, 0)
     sizes = {"size": len(subject.cells), "past_size": past.sizes}
-    yield subject.share("missing", count, excesses[place].clip(0), what, **sizes)
+    yield subject.share("missing", count, excesses[place].clip(0), what, tail=CALM, **sizes)
 
 
 def levels(subject: Subject) -> Iterator[Shares]:
@@ -135,7 +135,7 @@ class _Matched:
         least = LEAST_ROWS if is_code and self.subject.is_sample else share * past.present.sum()
         is_steady = n_listing >= _STEADY * np.count_nonzero(past.present >= 2 * LEAST_ROWS)
         places = np.flatnonzero(is_steady & (totals >= max(least, LEAST_ROWS)))
-        return places[np.argsort(-totals[places], kind="stable")[:MOST_LISTED]]
+        return places[np.argsort(-totals[places], kind="stable")[: 2 * MOST_LISTED]]
 
     def common_shares(self) -> Shares:
         subject, listed = self.subject, self.subject.past.listed
@@ -164,7 +164,6 @@ class _Matched:
             past=np.where(past > 0, past, unlisted[:, None]),
             past_size=subject.past.present,
             tolerance=subject.tolerance("categories"),
-            tail=_SHARE_TAIL,
             label=what,
             describe=describe,
         )
@@ -210,7 +209,9 @@ class _Matched:
             value = "one value" if is_hash else value_text(subject.tally.values[top])
             return f"is {value}", self._marked(np.arange(len(counts)) == top)
 
-        shares = subject.share("point mass", counts[top], before, what, burst=self._burst)
+        shares = subject.share(
+            "point mass", counts[top], before, what, burst=self._burst, tail=CALM
+        )
         if subject.is_sample:  # the top is chosen among many values
             shares.penalty = float(np.clip(np.count_nonzero(counts), 1, 100))
         plain = shares.describe

@@ -14,7 +14,7 @@ from curvecheck.gates.checks.subject import first_rows
 from curvecheck.gates.checks.variety import common_size, rarefied
 from curvecheck.gates.evidence import Finding, Tests
 from curvecheck.gates.history import History, median
-from curvecheck.gates.limits.quantities import STEADY, UP, Judged, Shares, Values, Words
+from curvecheck.gates.limits.quantities import CALM, STEADY, UP, Judged, Shares, Values, Words
 from curvecheck.gates.settings import Settings
 from curvecheck.gates.wording import moved, share_text
 
@@ -48,6 +48,7 @@ def volume(n_rows: int, history: History, settings: Settings, length: float) -> 
         tolerance=tolerance + allowance,
         floor=_FLOOR * tolerance + allowance,
         wide=_WIDE,
+        tail=CALM,
         shown=lambda logs: np.exp(logs.clip(max=50)),
         label=lambda _: "rows",
         describe=describe,

@@ -7,9 +7,11 @@ from scipy import special
 
 from curvecheck.core.types import Array
 from curvecheck.gates.limits.forecast import Clock, forecast
+from curvecheck.gates.limits.quantities import STEADY
 
 SHORT_HISTORY = 8
 _PRIOR_DF = 6
+_HEAVIEST = 6.0
 _RARE = 0.25
 
 
@@ -38,7 +40,7 @@ def limits_from_history(
     squares = (errors / np.maximum(np.abs(errors).max(axis=0), 1e-300)) ** 2
     kurtosis = df * (squares**2).sum(axis=0) / np.maximum(squares.sum(axis=0) ** 2, 1e-300)
     shown = 4 + 6 / np.maximum(kurtosis - 3, 1e-9)  # the t that has this kurtosis
-    tail = np.clip(shown, tail / 2, tail)
+    tail = np.clip(shown, np.where(tail < STEADY, np.minimum(tail / 2, _HEAVIEST), tail / 2), tail)
     learnt_df = 1 / (1 / np.maximum(df, 1e-9) + 1 / tail)
     scale = np.sqrt(variance * (1 - 1 / tail))
 

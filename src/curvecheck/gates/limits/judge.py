@@ -13,14 +13,28 @@ from scipy import special
 from curvecheck.core.types import Array
 from curvecheck.core.words import numbers
 from curvecheck.gates.evidence import Finding, Tests, Trace
-from curvecheck.gates.limits.between_batches import Limits, limits_from_history, rare_bursts
+from curvecheck.gates.limits.between_batches import (
+    SHORT_HISTORY,
+    Limits,
+    limits_from_history,
+    rare_bursts,
+)
 from curvecheck.gates.limits.forecast import Clock
-from curvecheck.gates.limits.quantities import BOTH, DOWN, UP, Judged, Quantities, Shares, Values
+from curvecheck.gates.limits.quantities import (
+    BOTH,
+    DOWN,
+    STEADY,
+    UP,
+    Judged,
+    Quantities,
+    Shares,
+    Values,
+)
 from curvecheck.gates.limits.sampling import share_pvalues, t_pvalues, tolerated_shares
 from curvecheck.gates.wording import share_text
 
 _WIDE_SHARE = 0.15
-_LEAST_VANISHED = 5
+_LEAST_LOST = 5
 
 
 @dataclass(frozen=True)
@@ -97,18 +111,29 @@ class _JudgedShares:
         is_rare, burst = rare_bursts(self.past, self.past_size, least_burst)
         is_usual, gap = rare_bursts(self.past_size - self.past, self.past_size, least_burst)
         self.is_rare, self.burst = is_rare | is_usual, np.where(is_rare, burst, gap)
+        totals = np.nansum(self.past, axis=0)
+        self.is_rare &= (tail < STEADY) | (totals == 0) | (totals == self.past_size.sum(axis=0))
         with np.errstate(divide="ignore"):
             errors = 1 / np.sqrt(self.size), 1 / np.sqrt(self.past_size)
         now, past = _angle(self.count, self.size), _angle(self.past, self.past_size)
         wide = np.full(len(now), _WIDE_SHARE)
         limits = limits_from_history(now, errors[0], past, errors[1], wide, tail, clock)
-        # A heavy tail allows for wild days, but not for the loss of what every batch had.
-        has_vanished = (self.count == 0) & (np.nanmin(self.past, axis=0) >= _LEAST_VANISHED)
-        n_known = (self.past_size > 0).sum(axis=0)
-        df = np.where(has_vanished, np.maximum(limits.df, n_known - 1), limits.df)
-        self.limits = limits._replace(df=df)
-        forecast = t_pvalues(now - limits.expected, self.tolerance, limits.scale, df, self.side)
+        self.limits = limits = self._with_lost_rows(limits, past, errors[0])
+        change = now - limits.expected
+        forecast = t_pvalues(change, self.tolerance, limits.scale, limits.df, self.side)
         return np.where(self.is_rare, self._counted(self.count, slice(None)), forecast)
+
+    def _with_lost_rows(self, limits: Limits, past: Array, error: Array) -> Limits:
+        """A heavy tail allows for wild days, but not for the loss of what every batch had. Nor do
+        such rows vary by chance if the history shows that they do not, as with a row for each shop.
+        """
+        n_known, least = (self.past_size > 0).sum(axis=0), np.nanmin(self.past, axis=0)
+        is_lost = (self.count == 0) & (least > 0) & (n_known >= SHORT_HISTORY)
+        is_fixed = is_lost & (np.nanstd(past, axis=0) < error / 4)
+        is_lost &= is_fixed | (least >= _LEAST_LOST)
+        self.tolerance = np.where(is_fixed, 0, self.tolerance)
+        scale = np.where(is_fixed, error / 4, limits.scale)
+        return Limits(limits.expected, scale, np.where(is_lost, n_known - 1, limits.df))
 
     def _counted(self, count: Array, at: Any) -> Array:
         before, size_before = np.nansum(self.past[:, at], axis=0), self.past_size[:, at].sum(axis=0)

@@ -13,6 +13,8 @@ import numpy as np
 from curvecheck.core.types import Array, Name
 
 UP, DOWN, BOTH = 1, -1, 0
+CALM = 24.0
+"""The tail of what only a rare day moves far."""
 STEADY = 60.0
 """The tail of what the pipeline sets, and the weather and holidays do not."""
 

@@ -11,7 +11,7 @@ from curvecheck.tables.table import Layout
 KEYS: dict[type, str] = {
     Reference: "layout row_models roles baseline histories time settings accepted",
     Layout: "numbers categories set_aside by id has_names chosen index_names",
-    Role: "kind is_key is_calendar is_optional day_first n_levels",
+    Role: "kind is_key is_calendar is_optional is_dirty day_first n_levels",
     History: "batches every is_guessed",
     BatchSummary: "n_rows parts twins fingerprint",
     Part: "n columns correlated correlation",

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import curvecheck as cc
+from curvecheck.cli.demo import simulated_nights
 
 notes = cc.datasets.banknotes()
+*past, tonight = simulated_nights(notes[:100].drop(columns="Status"), 43)
 pictures = {
     "curves": cc.plot_curves(cc.andrews_curves(notes, by="Status", scale="standard")),
     "compare": cc.compare(notes, by="Status").plot(),
@@ -13,7 +15,7 @@ pictures = {
     "sweep": cc.sweep(
         notes, {"tsne": {"perplexity": [3, 30]}}, runs=2, scale="standard", by="Status"
     ).plot(),
-    "validate": cc.validate(notes[1:100:2].assign(Top=notes["Top"] + 1), notes[:100:2]).plot(),
+    "validate": cc.validate(tonight.assign(Top=tonight["Top"] + 1.5), past).plot(),
 }
 for name, ax in pictures.items():
     ax.figure.savefig(Path(__file__).parent / "images" / f"{name}.png", dpi=90)

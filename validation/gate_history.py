@@ -5,6 +5,7 @@ from feeds import simulated
 from study import options, rate, run, simulate
 
 import curvecheck as cc
+from curvecheck.gates.learning import Batching, learn
 
 FEEDS = {
     "Normal day effects": {},
@@ -22,7 +23,9 @@ NEXT_DAYS = 10
 def trial(rng, name, n_batches):
     """One history judges ten days, so the error of a rate is taken between histories."""
     batches = simulated(rng, n_batches + NEXT_DAYS, **FEEDS[name])
-    screen, last = cc.Screen.fit(batches[:n_batches]), batches[n_batches]
+    # With a history the row model adds only its exact relations, and these feeds have none.
+    screen = learn(batches[:n_batches], Batching(), with_rows=False, by=None, id=None, columns=None)
+    last = batches[n_batches]
     failed = np.mean([not cc.validate(batch, screen) for batch in batches[n_batches:]])
     return failed, not cc.validate(last.assign(a=last["a"] + 30), screen)
 

@@ -9,6 +9,8 @@ from curvecheck.cli.main import main
 @pytest.fixture(autouse=True)
 def _files(_scratch_folder):
     orders = cc.datasets.banknotes()[1:100].rename_axis("order")
-    orders[::2].to_csv("reference.csv")
-    orders[1::2].to_csv("batch.csv")
-    assert main(["fit", "reference.csv", "--id", "order", "--out", "screen.json"]) == 0
+    *past, batch = (orders[k::5] for k in range(5))
+    files = [f"past{k}.csv" for k in range(len(past))]
+    for rows, file in zip([*past, batch], [*files, "batch.csv"], strict=True):
+        rows.to_csv(file)
+    assert main(["fit", *files, "--id", "order", "--out", "screen.json"]) == 0

@@ -16,7 +16,7 @@ def batch():
 
 
 def test_the_batch_is_like_the_reference(batch, screen):
-    assert_valid(batch, screen)
+    assert_valid(batch, screen, required=["Length"], warn=["correlation"])
 
 
 def test_no_row_stands_out(batch, screen):

@@ -31,7 +31,10 @@ __tracebackhide__ = __unittest = True
 
 
 def assert_valid(batch: TableLike, reference: TableLike | Screen, **options: Any) -> None:
-    """Fail unless ``validate(batch, reference, **options)`` passes."""
+    """Fail unless ``validate(batch, reference, **options)`` passes.
+
+    ``reference`` may be a list of past batches, and every option of ``validate`` applies.
+    """
     if not (report := validate(batch, reference, **options)):
         raise AssertionError(str(report))
 

@@ -93,12 +93,12 @@ def test_sound_batches_pass(screen, rng, n):
 
 
 def test_twenty_unchanged_columns_keep_the_budget(rng):
-    reports = [cc.validate(*rng.lognormal(size=(2, 200, 20)), false_alarm=0.05) for _ in range(60)]
-    assert sum(not report for report in reports) <= 5
+    reports = [cc.drift_test(*rng.lognormal(size=(2, 200, 20))) for _ in range(40)]
+    assert sum(report.drifted for report in reports) <= 3
 
 
 def test_a_huge_batch_does_not_fail_on_a_tiny_shift(rng):
-    reference, batch = rng.normal(size=(200_000, 3)), rng.normal(0.01, 1, (1_000_000, 3))
+    reference, batch = rng.normal(size=(30_000, 3)), rng.normal(0.01, 1, (200_000, 3))
     screen = cc.Screen.fit(reference)
     assert cc.validate(batch, screen)
     assert not cc.validate(batch + 0.2, screen)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 import curvecheck as cc
@@ -10,6 +12,17 @@ from curvecheck.core.report import write_report
 from curvecheck.core.summary import Summary
 
 _TITLE = "Swiss bank notes: 100 genuine and 100 counterfeit, six measurements in mm"
+
+
+def simulated_nights(notes: pd.DataFrame, n_nights: int) -> list[pd.DataFrame]:
+    """Notes like these, with fewer at weekends and gauges that differ a little each day."""
+    rng, nights = np.random.default_rng(0), []
+    for day in pd.date_range("2026-01-05", periods=n_nights):
+        n = rng.poisson(80 if day.day_of_week >= 5 else 200)
+        centre = notes.mean() + 0.2 * notes.std() * rng.normal(size=notes.shape[1])
+        rows = rng.multivariate_normal(centre, notes.cov(), n).round(1)
+        nights.append(pd.DataFrame(rows, columns=notes.columns).assign(Day=day))
+    return nights
 
 
 def run_demo(folder: Path) -> None:
@@ -36,6 +49,14 @@ def run_demo(folder: Path) -> None:
     print(cc.chi2_test(forged, genuine.mean(), cov=genuine.cov()).summary().verdict)
     for question, result in answers.items():
         print(f"\n== {question}\n{result}")
+    *past, tonight = simulated_nights(genuine, 43)
+    screen = cc.Screen.fit(past)
+    print("\n== Does an ordinary night pass, after six simulated weeks of notes?")
+    print(cc.validate(tonight, screen).summary().verdict)
+    broken = cc.validate(
+        tonight.assign(Top=tonight["Top"].mask(tonight.index % 10 == 0, 0)), screen
+    )
+    print(f"\n== And if a gauge reads 0 for one note in ten?\n{broken}")
 
     figure = Figure(figsize=(11, 14), layout="constrained")
     top, *lower = figure.subplots(3)
@@ -49,5 +70,9 @@ def run_demo(folder: Path) -> None:
         "Each note as an Andrews curve.", [check.summary().verdict for check in checks]
     )
     sections = [(result.summary(full=True), result.plot) for result in answers.values()]
-    write_report(page, [*sections, (properties, lambda ax: cc.plot_curves(curves, ax=ax))], _TITLE)
+    write_report(
+        page,
+        [*sections, *broken.sections()[:2], (properties, lambda ax: cc.plot_curves(curves, ax=ax))],
+        _TITLE,
+    )
     print(f"\nSaved the figure {picture} and the report {page}")

@@ -47,7 +47,8 @@ def choose_comparison(reference: Reference, batch: BatchSummary, may_be_sample: 
     then = None if time is None else reference.baseline.whole.columns.get(time)
     middle = now.shape.middle if now and now.shape else None
     if (history := reference.own_history) is not None:
-        if may_be_sample and time is not None and _spans_the_same(now, then):
+        is_unchanged = may_be_sample and not reference.accepted
+        if is_unchanged and time is not None and _spans_the_same(now, then):
             dates = history.course(WHOLE, time)
             if follow_on(dates.shapes("middle"), dates.field("high")):
                 return sample

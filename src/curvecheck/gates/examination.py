@@ -141,6 +141,7 @@ def _of_part(found: Examination, group: str, seen: Seen, columns_only: bool) -> 
             past,
             comparison.is_sample,
             settings,
+            found.reference.batch_layout.known_levels.get(name, ()),
         )
         found.subjects.append(subject)
         if not role.is_optional:

@@ -73,7 +73,8 @@ class Reference:
         latest = [history.batches[-1] for history in self.histories]
         for part in (part for batch in (self.baseline, *latest) for part in batch.parts.values()):
             for name in known.keys() & part.columns.keys():
-                known[name] |= dict.fromkeys(part.columns[name].values.tolist())
+                values = part.columns[name].values.tolist()  # numbers, if it has changed its type
+                known[name] |= dict.fromkeys(v for v in values if isinstance(v, str))
         if self.by is not None:
             known[self.by] |= dict.fromkeys(self.baseline.parts.keys() - {WHOLE})
         spellings = {name: tuple(sorted(levels)) for name, levels in known.items()}

@@ -60,8 +60,9 @@ class Screen(Reference):
     ) -> Screen:
         """Learn from a sound table, or from a list of past batches, oldest first.
 
-        It needs at least 10 rows in each group; 100 is better. A few gross rows do no harm. At
-        most 10,000 rows of each group enter the row model, and the last 60 batches the history.
+        It needs at least 10 rows in each group; 100 is better. A few gross rows do no harm,
+        but whatever a real share of its rows does is taken as ordinary.
+        At most 10,000 rows of each group enter the row model, and the last 60 batches the history.
 
         Parameters
         ----------

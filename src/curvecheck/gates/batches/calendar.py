@@ -52,7 +52,11 @@ def calendar_columns(
 
 def date_parts(seconds: Array) -> dict[str, Array]:
     dates = pd.DatetimeIndex(seconds.astype("datetime64[s]"))
-    year, month, weekday = dates.year.to_numpy(), dates.month.to_numpy(), dates.weekday.to_numpy()
+    year, month, weekday = (
+        dates.year.to_numpy(),
+        dates.month.to_numpy(),
+        dates.day_of_week.to_numpy(),
+    )
     iso = dates.isocalendar().astype(int)
     return {
         "year": year,
@@ -63,7 +67,7 @@ def date_parts(seconds: Array) -> dict[str, Array]:
         "year and month": 100 * year + month,
         "week": iso["week"].to_numpy(),
         "day": dates.day.to_numpy(),
-        "day of the year": dates.dayofyear.to_numpy(),
+        "day of the year": dates.day_of_year.to_numpy(),
         "weekday": weekday,
         "weekday from 1": weekday + 1,
         "weekday from Sunday": (weekday + 1) % 7 + 1,

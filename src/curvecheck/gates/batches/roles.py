@@ -63,6 +63,6 @@ def role_of(column: pd.Series, kind: str) -> Role:
         is_duration = as_times(some).dtype.kind == "m"
         return Role(DURATIONS) if is_duration else Role(DATES, day_first=shows_day_first(column))
     is_key = kind == "row counter" or (
-        len(some) >= _LEAST_KEY_ROWS and bool(some.map(str).map(_KEY_LIKE.fullmatch).all())
+        len(some) >= _LEAST_KEY_ROWS and all(_KEY_LIKE.fullmatch(str(cell)) for cell in some)
     )
     return Role(CODES if column.dtype.kind in "iuf" else FREE_TEXT, is_key=is_key)

@@ -194,7 +194,8 @@ def _correlations(columns: list[Array]) -> Array:
         finite = np.isfinite(cells)
         least = cells.min(axis=1, where=finite, initial=np.inf)
         most = cells.max(axis=1, where=finite, initial=-np.inf)
-        keys = projection(cells.T, least / 2 + most / 2, most / 2 - least / 2)
+        traits = np.arange(len(cells))  # the columns are in the order of their names
+        keys = projection(cells.T, least / 2 + most / 2, most / 2 - least / 2, traits)
         cells = cells[:, evenly_spaced(keys, _RANKED_ROWS)]
     seen = np.isfinite(cells)
     cells[~seen] = np.inf  # sorts last like NaN, and several times faster

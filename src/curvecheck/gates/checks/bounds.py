@@ -78,7 +78,7 @@ def _beyond(subject: Subject, side: int) -> Shares:
     known = ends[~np.isnan(ends)]
     fence, is_fixed = _fence(subject, side, known)
     if side < 0 and fence > 0 and _has_floor_at_zero(subject):
-        fence, is_fixed = 0.0, True
+        fence, is_fixed, ends = 0.0, True, np.minimum(ends, 0)
     fence += 1.2e-7 * min(abs(fence), 1e3 * past.usual("sd") or np.inf)  # single precision
     is_beyond = side * tally.values > fence
 

@@ -14,7 +14,7 @@ from curvecheck.gates.wording import date_text, duration_text
 _MOSTLY = 0.8
 _LEAST_STEPS = 4
 _FARTHEST_STEPS = 100
-_STRAY_STEPS = 10
+_STRAY_STEPS, _BURST = 10, 2.5
 
 
 def follow_on(middles: Array, highs: Array) -> bool:
@@ -55,14 +55,16 @@ def _stray_dates(subject: Subject, middles: Array, middle: float) -> Iterator[Sh
     """Rows from an earlier batch's time, or from far ahead, where the past had at most a few."""
     past, seconds = subject.past, subject.numbers
     is_known = ~np.isnan(past.shapes("middle"))
-    few = np.where(is_known, 1.0 * (past.field("ceiling") < 5), np.nan)
+    few = np.where(is_known, 0.0, np.nan)
     lows, highs = past.field("low")[is_known], past.field("high")[is_known]
     if (lows[1:] > middles[:-1]).all():
         is_old = seconds <= middles[-1]
         what = f"is no later than the last batch, of {date_text(middles[-1])}"
-        yield subject.share("freshness", is_old.sum(), few, lambda: (what, is_old))
+        yield subject.share("freshness", is_old.sum(), few, lambda: (what, is_old), burst=_BURST)
     reach = _STRAY_STEPS * median(np.diff(middles))
     if (highs - middles < reach / 2).all():
         is_ahead = seconds > middle + reach
         ahead = f"is over {duration_text(reach)} ahead of the rest"
-        yield subject.share("freshness", is_ahead.sum(), 0 * few, lambda: (ahead, is_ahead))
+        yield subject.share(
+            "freshness", is_ahead.sum(), few, lambda: (ahead, is_ahead), burst=_BURST
+        )

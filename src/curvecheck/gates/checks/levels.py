@@ -144,9 +144,8 @@ class _Matched:
 
         def what(i: int) -> str:
             own = subject.tally.values[self.places == common[i]]
-            return (
-                f"{subject.label} is {value_text(own[0] if len(own) else listed.shown[common[i]])}"
-            )
+            value = own[0] if len(own) else subject.spelled(listed.shown[common[i]])
+            return f"{subject.label} is {value_text(value)}"
 
         def describe(i: int, judged: Judged) -> Words:
             headline = (

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from curvecheck.core.privacy import is_hashed
 from curvecheck.core.types import Array, Name
 from curvecheck.core.words import column_label
 from curvecheck.gates.batches.cells import Cells
 from curvecheck.gates.batches.roles import DURATIONS, Role
+from curvecheck.gates.batches.summary import level_key
 from curvecheck.gates.evidence import WORST_ROWS
 from curvecheck.gates.history import Course
 from curvecheck.gates.limits.quantities import UP, Judged, Shares, Words
@@ -31,6 +33,7 @@ class Subject:
     past: Course
     is_sample: bool
     settings: Settings
+    spellings: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
@@ -40,6 +43,12 @@ class Subject:
     @property
     def numbers(self) -> Array:
         return self.cells.numbers[self.name]
+
+    def spelled(self, value: Any) -> Any:
+        """A level that is rare in each batch may be common enough in the whole to have a name."""
+        if not is_hashed(value):
+            return value
+        return next((s for s in self.spellings if s != value and level_key(s) == value), value)
 
     def tolerance(self, check: str) -> float:
         return self.settings.tolerance_for(check, self.name)

@@ -192,8 +192,9 @@ def _value_finding(
     family: Values, limits: Limits, tolerance: Array, has_history: bool, i: int, level: float
 ) -> Finding:
     own, now = Limits(*(field[i] for field in limits)), family.now[i]
+    expected = float(own.expected)
     low, high = _band(own, tolerance[i], family.side, level / family.penalty)
-    low, high = min(low, own.expected - family.floor), max(high, own.expected + family.floor)
+    low, high = min(low, expected - family.floor), max(high, expected + family.floor)
     direction = 1 if now > own.expected else -1
     error = family.error[i] if has_history else own.scale
     margin = -special.stdtrit(family.df, level / 2) * error

@@ -71,5 +71,7 @@ def _bars(subject: Subject) -> Bars:
     shares = np.array([(then.get(key, 0), now.get(key, 0)) for key in texts])
     weights = shares.max(axis=1) + 3 * np.abs(shares[:, 1] - shares[:, 0])
     shown = np.argsort(-weights, kind="stable")[:_MOST_LEVELS]
-    levels = [value_text(text) for text in np.array(list(texts.values()), object)[shown]]
+    levels = [
+        value_text(subject.spelled(text)) for text in np.array(list(texts.values()), object)[shown]
+    ]
     return Bars(subject.label, levels, *shares[shown].T)

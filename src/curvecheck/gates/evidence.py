@@ -18,7 +18,7 @@ BUDGET = {
     "unique": 0.0,
     "freshness": 0.02,
     "duplicates": 0.1,
-    "volume": 0.08,
+    "volume": 0.3,
     "missing": 0.1,
     "rounding": 0.04,
     "point mass": 0.1,

@@ -68,9 +68,10 @@ def learn(
     frames = _past_batches(reference, batching)
     table = reference if frames is None else _stacked(frames)
     source = read_source(table, nan_policy=None, argument="reference", read_text=True, **columns)
-    row_models, layout = _fit_rows(source, with_rows), source.layout
+    layout = source.layout
     named = [n for n in (layout.by, layout.id, batching.time, batching.batch) if n is not None]
     opened = Reader(layout, tuple(named), "reference", columns["by"], columns["id"]).open(table)
+    row_models = _fit_rows(source, with_rows)
     roles = _roles(opened, layout, batching, frames or [])
     cells, _ = opened.read(roles)
 

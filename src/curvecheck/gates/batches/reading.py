@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from curvecheck.core.memory import check_table_fits
 from curvecheck.core.optional import require
 from curvecheck.core.types import Array, Name, TableLike
 from curvecheck.gates.batches.cells import Cells, joined
@@ -49,6 +50,8 @@ class Reader:
         are_names = all(role is None or np.isscalar(role) for role in (reader.by, reader.id))
         chunked = as_chunked(data, self.argument) if is_lazy(data) and are_names else None
         frame = as_frame(data, self.argument) if chunked is None else chunked.empty
+        copies = 4 if self.argument == "reference" else 7  # the measured peaks
+        check_table_fits(frame.cells.shape, self.argument, copies=copies)
         return Opened(reader, reader.aligned(frame), chunked)
 
     def aligned(self, frame: Frame) -> Frame:

@@ -21,6 +21,7 @@ _STEADY = 0.8
 """A value is common if this share of the past batches list it."""
 _LEAST_SHARE = {"codes": 0.01, "measurements": 0.1}
 _MOST_CODES, _MOST_UNLISTED = 12, 0.05
+_SHARE_TAIL = 6.0
 _MOST_MISSING_TOLERANCE, _TOGETHER = 1.0, 0.25
 _NEW_BURST, _NEW_BURST_SHARE = 3.0, 0.01
 
@@ -163,6 +164,7 @@ class _Matched:
             past=np.where(past > 0, past, unlisted[:, None]),
             past_size=subject.past.present,
             tolerance=subject.tolerance("categories"),
+            tail=_SHARE_TAIL,
             label=what,
             describe=describe,
         )
@@ -226,6 +228,7 @@ class _Matched:
             return plain(i, judged)._replace(headline=f"{headline}, up from {usual} at most")
 
         shares.describe = describe
+        shares.label = lambda _: f"{subject.label} at its top value, usual ones aside"
         return shares
 
     @property

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from curvecheck.core.types import Array
-from curvecheck.core.words import number
+from curvecheck.core.words import number, numbers
 from curvecheck.gates.checks.subject import Subject
 from curvecheck.gates.history import median
 from curvecheck.gates.limits.between_batches import SHORT_HISTORY
@@ -34,10 +34,22 @@ def shifts(subject: Subject) -> Iterator[Values]:
         moved = location(subject, shape)
         yield moved
         if not subject.is_sample and _has_more_digits(subject):
-            yield replace(moved, check="rounding", penalty=_MORE_DIGITS, is_location=False)
+            yield _with_more_digits(subject, moved)
         yield _spread(subject, shape)
     if subject.now.others is not None and not np.isnan(past.shapes("middle", "others")).all():
         yield from _other_values(subject, subject.now.others)
+
+
+def _with_more_digits(subject: Subject, moved: Values) -> Values:
+    """A conversion leaves new decimals, so with them a smaller shift is enough."""
+
+    def describe(_: int, judged: Judged) -> Words:
+        now, then = numbers([judged.now, judged.expected], judged.now - judged.expected)
+        return Words(f"{subject.label} has gained decimals, and moved from {then} to {now}")
+
+    return replace(
+        moved, check="rounding", penalty=_MORE_DIGITS, describe=describe, is_location=False
+    )
 
 
 def unit_of(subject: Subject) -> float:
@@ -59,7 +71,7 @@ def location(subject: Subject, shape: Shape) -> Values:
         rows = subject.top_rows(np.sign(change) * subject.numbers)
         width = past.usual("width")
         ratio = now / then if abs(then) > 0.2 * unit and width > 0 else 1
-        if ratio > 0 and abs(np.log(ratio)) > 0.3 and abs(shape.width / width / ratio - 1) < 0.3:
+        if ratio > 0 and abs(np.log(ratio)) > 0.4 and abs(shape.width / width / ratio - 1) < 0.3:
             hint = f"and its spread changed alike: a change of unit by a factor of {ratio:.3g}?"
             return Words(f"{headline}, {hint}", rows, is_cause=True)
         return Words(headline, rows)

@@ -45,7 +45,7 @@ def volume(n_rows: int, history: History, settings: Settings, length: float) -> 
         error=np.array([_count_error(history.n_rows)]),
         past=np.log(past),
         past_error=np.full(past.shape, _count_error(history.n_rows)),
-        tolerance=tolerance + allowance,
+        tolerance=allowance,
         floor=_FLOOR * tolerance + allowance,
         wide=_WIDE,
         tail=CALM,

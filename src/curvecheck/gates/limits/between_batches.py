@@ -43,6 +43,9 @@ def limits_from_history(
     tail = np.clip(shown, np.where(tail < STEADY, np.minimum(tail / 2, _HEAVIEST), tail / 2), tail)
     learnt_df = 1 / (1 / np.maximum(df, 1e-9) + 1 / tail)
     scale = np.sqrt(variance * (1 - 1 / tail))
+    # Batches that vary far less than samples would are judged by sampling, which has no such tail.
+    shown_share = np.clip(2 * noise * inflation / np.maximum(variance, 1e-300), 0.3, 1)
+    learnt_df /= np.where(df + 1 < SHORT_HISTORY, 1, shown_share**2)
 
     # A few batches cannot show how much they vary, so a generous guess may stand in.
     guessed = np.sqrt(np.maximum(variance, 2 * wide**2 + error**2))

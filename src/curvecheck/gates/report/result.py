@@ -231,9 +231,12 @@ def _line(fault: Fault, most_beneath: int, prefix: str = "") -> Folded:
     def worded(failure: Failure) -> str:
         return f"{failure.check.capitalize()}: {_sentence(failure, message(failure))}"
 
-    beneath = list(map(worded, fault.consequences[:most_beneath]))
-    if len(fault.consequences) > most_beneath:
-        beneath.append(f"And {len(fault.consequences) - most_beneath:,} more.")
+    # Several checks may see the same thing.
+    distinct = {f.finding.headline: f for f in reversed((fault.cause, *fault.consequences))}
+    lesser = [f for f in fault.consequences if distinct[f.finding.headline] is f]
+    beneath = list(map(worded, lesser[:most_beneath]))
+    if len(lesser) > most_beneath:
+        beneath.append(f"And {len(lesser) - most_beneath:,} more.")
     return Folded(prefix + worded(fault.cause) + _rows(fault.cause), beneath)
 
 

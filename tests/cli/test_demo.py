@@ -7,4 +7,4 @@ def test_demo_prints_findings_and_saves_a_figure_and_a_report(tmp_path, capsys):
     assert printed.count(" holds: ") == 4
     assert "15 of 200 rows flagged" in printed
     assert (tmp_path / "curvecheck-demo.png").read_bytes().startswith(b"\x89PNG")
-    assert (tmp_path / "curvecheck-demo.html").read_text("utf-8").count("data:image/png") == 4
+    assert (tmp_path / "curvecheck-demo.html").read_text("utf-8").count("data:image/png") == 5

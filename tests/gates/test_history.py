@@ -74,6 +74,10 @@ def test_each_fault_leads_the_report(nights, history, fault, check, column, word
     json.dumps(report.to_dict(), allow_nan=False)
 
 
+def test_a_tiny_batch_has_one_fault(nights, history):
+    assert list(cc.validate(nights[35][:1], history).findings["check"]) == ["volume"]
+
+
 def test_yesterdays_file_again(nights, history):
     report = cc.validate(nights[34], history)
     assert report.findings.iloc[0][["check", "column"]].tolist() == ["freshness", "created"]

@@ -86,6 +86,7 @@ def column_changes(
     return absent, new, {name: kind for name, kind in kinds.items() if name not in new}
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a cell near the largest float is just far away
 def examine(
     opened: Opened,
     reference: Reference,

@@ -13,7 +13,7 @@ from curvecheck.core.types import Array
 LEAST_VALUES = 10
 """Fewer values than this have no location or spread."""
 _TRIM, _CLIP = 0.05, 0.005
-_SLICES = 20
+_SLICES, _MOST_RANKS = 20, 20_000
 _BOUNDS_PER_DOUBLING = 16
 _DIGITS, DIGIT_ROWS = 6, 200
 
@@ -36,7 +36,9 @@ class Shape:
     @classmethod
     def of(cls, ordered: Array) -> Shape:
         n = len(ordered)
-        origin = ordered[(n - 1) // 2] / 2 + ordered[n // 2] / 2
+        if n > _MOST_RANKS:  # evenly spaced ranks give the same figures, sooner
+            ordered = ordered[((np.arange(_MOST_RANKS) + 0.5) * n / _MOST_RANKS).astype(int)]
+        origin = ordered[(len(ordered) - 1) // 2] / 2 + ordered[len(ordered) // 2] / 2
         clipped = _clipped(ordered, _CLIP, _CLIP)
         # In these units no square overflows.
         unit = max(origin - clipped[0], clipped[-1] - origin) or 1.0
@@ -140,7 +142,7 @@ def of_numbers(ordered: Array, tally: Tally, most_listed: int) -> Distribution:
     shown = np.full(n, mode) if len(rest) < LEAST_ROWS else ordered
     shape = Shape.of(shown)
     has_others = LEAST_VALUES <= len(rest) < n
-    finest, roundness = _roundness(shown[shown != 0])
+    finest, roundness = _roundness(shown[shown != 0] if counted["zeros"] else shown)
     edges = np.linspace(0, n, min(_SLICES, n // LEAST_ROWS) + 1).astype(int)
     return Distribution(
         **counted,  # type: ignore[arg-type]

@@ -129,7 +129,9 @@ class _JudgedShares:
         """
         n_known, least = (self.past_size > 0).sum(axis=0), np.nanmin(self.past, axis=0)
         is_lost = (self.count == 0) & (least > 0) & (n_known >= SHORT_HISTORY)
-        is_fixed = is_lost & (np.nanstd(past, axis=0) < error / 4)
+        usual_size = self.past_size.sum(axis=0) / n_known
+        is_fixed = is_lost & (np.nanstd(past, axis=0) < usual_size**-0.5 / 4)
+        is_fixed &= 2 * self.size >= usual_size
         is_lost &= is_fixed | (least >= _LEAST_LOST)
         self.tolerance = np.where(is_fixed, 0, self.tolerance)
         scale = np.where(is_fixed, error / 4, limits.scale)

@@ -61,7 +61,7 @@ def compare_level(args):
     for design in DESIGNS:
         is_wide = design[2] >= 12  # these are the slow ones
         runs, skewed_runs = (
-            (args.runs // 2, args.runs // 6) if is_wide else (args.runs, args.runs // 2)
+            (args.runs // 2, args.runs // 3) if is_wide else (args.runs, args.runs // 2)
         )
         verdict, band, columns = simulate(null_trial, runs, args.seed, "normal", *design).T
         row = {**described(*design), "Normal (%)": rate(verdict)}
@@ -78,7 +78,9 @@ def compare_level(args):
 def band_trial(rng, shape, d, method):
     result = tested(groups_of(rng, shape, (100, 100), (1, 1), d), method=method, rng=rng)
     scheffe = np.sqrt(198 * d / (199 - d) * stats.f.isf(0.05, d, 199 - d))
-    return bool(result.regions), 1 - result.critical_value / scheffe
+    # As if the verdict did not hold the band back, which is how it covers a true difference.
+    missed = np.abs(result.curves["statistic"].values).max() > result.critical_value
+    return missed, 1 - result.critical_value / scheffe
 
 
 def compare_band(args):
@@ -113,7 +115,7 @@ def compare_power(args):
         ("lognormal(1)", (60, 60), 6, 2, 0.5),
         ("normal", (10, 10), 200, 20, 1.0),
     ]:
-        ours, classical, covered = simulate(power_trial, args.runs // 2, args.seed, *case).T
+        ours, classical, covered = simulate(power_trial, args.runs, args.seed, *case).T
         shape, sizes, d, shifted, shift = case
         yield {
             "Data": f"{shape}, {sizes[0]} + {sizes[1]} rows",
@@ -135,7 +137,7 @@ def assumption_trial(rng, n, d):
 def assumptions_level(args):
     names = "`normality_test`", "`covariance_test`", "`covariance_test`, t(5)", "Box's χ², t(5)"
     for n, d in ((30, 3), (100, 6), (210, 2), (250, 12), (600, 5)):
-        outcomes = simulate(assumption_trial, args.runs // 2, args.seed, n, d).T
+        outcomes = simulate(assumption_trial, args.runs, args.seed, n, d).T
         yield {"Table": f"{n}×{d}"} | {
             f"{name} (%)": rate(o) for name, o in zip(names, outcomes, strict=True)
         }
@@ -143,7 +145,7 @@ def assumptions_level(args):
 
 if __name__ == "__main__":
     run(
-        options(__doc__, runs=2000),
+        options(__doc__, runs=1000),
         compare_level=compare_level,
         compare_band=compare_band,
         compare_power=compare_power,

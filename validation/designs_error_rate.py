@@ -19,7 +19,7 @@ def table(values, **design):
 
 
 def clustered(rng, shape, n_clusters, k, assigned):
-    """Clusters of 2 to about 40 rows, with a third of the variance between them."""
+    """Clusters of 3 to about 40 rows, with a third of the variance between them."""
     sizes = 2 + rng.geometric(1 / 8, n_clusters)
     cluster = np.repeat(np.arange(n_clusters), sizes)
     n = len(cluster)

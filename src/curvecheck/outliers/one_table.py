@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curvecheck.core.types import Array
-from curvecheck.outliers.bulk.subgroups import far_clusters
+from curvecheck.outliers.bulk.subgroups import populations
 from curvecheck.outliers.columns.codes import without_codes
 from curvecheck.outliers.columns.features import Features
 from curvecheck.outliers.columns.plan import least_company, make_plan
@@ -71,17 +71,14 @@ class Screening:
     def _split(self, part: _Part, least: int) -> list[_Part]:
         """Into populations of at least ``least`` rows, each far from the others."""
         plan, bulk = part.training.plan, part.training.bulk
-        if bulk is None or not part.training.accompanied.any():
+        if bulk is None:
             return [part]
-        points = bulk.distance.whitened(plan, without_codes(part.cells, plan.codes).values)
-        owner = np.zeros(len(points), int)
-        for place, cluster in enumerate(
-            far_clusters(points[part.sampled], part.training.accompanied), 1
-        ):
-            if (members := cluster.holds(points) & (owner == 0)).sum() >= least:
-                owner[members] = place
-        if not least <= np.count_nonzero(owner == 0) < len(owner):
+        values = without_codes(part.cells, plan.codes).values
+        owner = populations(bulk.distance, plan, values, part.sampled, part.training.accompanied)
+        sizes = np.bincount(owner)
+        if np.count_nonzero(sizes >= least) < 2:
             return [part]
+        owner[sizes[owner] < least] = sizes.argmax()
         chosen = (np.flatnonzero(owner == place) for place in np.unique(owner))
         pieces = (self._surveyed(part.rows[own], part.cells.take(own)) for own in chosen)
         return [piece for own in pieces for piece in self._split(own, least)]

@@ -45,7 +45,7 @@ class RowModel:
     def fit(cls, name: str, plan: Plan, sample: GroupSample) -> RowModel:
         """Of a sample in canonical order. Whatever a real share of its rows do is ordinary."""
         training, pvalue = survey(plan, sample)
-        gross = ~training.sound & (len(pvalue) * pvalue < _GROSS_LEVEL)
+        gross = ~training.accompanied & (len(pvalue) * pvalue < _GROSS_LEVEL)
         gross &= gross.sum() < min(least_company(len(gross)), len(gross) / 4)
         model, own = Model.fit(replace(training, sound=~gross, trusted=True))
         if np.isnan(own.pvalue).all():

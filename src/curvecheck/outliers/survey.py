@@ -17,6 +17,7 @@ from curvecheck.outliers.detectors.interface import (
 )
 from curvecheck.outliers.detectors.model import Model
 from curvecheck.outliers.detectors.neighbours import Neighbours
+from curvecheck.outliers.detectors.odd_cell import OddCell
 from curvecheck.outliers.detectors.rare_level import RareLevel
 from curvecheck.outliers.pvalues.decision import decide
 from curvecheck.summaries.sampling import GroupSample
@@ -33,7 +34,7 @@ def survey(plan: Plan, sample: GroupSample, assume_normal: bool = False) -> tupl
     if 0 < len(plan.measured) <= _MOST_MEASURED:
         bulk = find_bulk(plan, blanked, sample.profile.n, assume_normal)
     first = Training(plan, table, bulk, everywhere, ~everywhere)
-    verdicts = Model.fit(first, left_out=(Neighbours, RareLevel))[1]
+    verdicts = Model.fit(first, left_out=(Neighbours, OddCell, RareLevel))[1]
     pvalue = np.where(verdicts.broken, np.nan, verdicts.pvalue)
     suspects = decide(pvalue, SUSPECT_LEVEL, "fdr")[0]
     if bulk:
@@ -42,4 +43,4 @@ def survey(plan: Plan, sample: GroupSample, assume_normal: bool = False) -> tupl
     if suspects.sum() >= least_company(len(table)):
         points = Features.fit(plan, blanked).encode(plan, blanked)
         accompanied = in_company(np.nan_to_num(points), pvalue, suspects)
-    return replace(first, sound=~suspects | accompanied, accompanied=accompanied), pvalue
+    return replace(first, sound=~suspects | accompanied, accompanied=accompanied), verdicts.pvalue

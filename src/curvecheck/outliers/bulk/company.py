@@ -9,6 +9,7 @@ from curvecheck.outliers.columns.plan import COMPANY_SHARE, LEAST_COMPANY, least
 
 _SURPRISE_SHARE, _MOST_SURPRISING = 1 / 3, 1e-9
 _SCATTERED = 1 / 3
+_PROBES = 100
 
 
 def in_company(points: Array, pvalue: Array, suspects: Array) -> Array:
@@ -28,5 +29,21 @@ def in_company(points: Array, pvalue: Array, suspects: Array) -> Array:
     close = np.array([squared_norms(points[rows] - anchors[each]) <= reach for each in near.T]).T
     accompanied = np.zeros(len(points), bool)
     accompanied[rows] = (alike.mean(axis=1) >= 0.5) & (close.mean(axis=1) >= 0.5)
-    accompanied &= accompanied.sum() >= least_company(len(points)) / 4
-    return accompanied
+    if accompanied.sum() >= least_company(len(points)) / 4:
+        return accompanied
+    return np.asarray(suspects & _blend_in(points, suspects))
+
+
+def _blend_in(points: Array, suspects: Array) -> bool:
+    """Whether the suspects have rows as near as most others do, so that they only break a
+    relation that mostly holds."""
+
+    def spacings(marked: Array) -> Array:
+        probes = points[np.flatnonzero(marked)[:_PROBES]]
+        return np.asarray(
+            squared_norms(probes[:, None] - points[nearest(probes, points, 2)]).max(axis=1)
+        )
+
+    return not suspects.all() and bool(
+        np.median(spacings(suspects)) <= np.quantile(spacings(~suspects), 2 / 3)
+    )

@@ -14,7 +14,7 @@ from curvecheck.tables.table import Table
 
 _NINES = re.compile(r"-?9+(\.9+)?")
 _ENDS_SEARCHED = 3
-# In standard deviations of the other values: how far a row of nines must be, and any other value.
+# In standard deviations of the other values: how far nines must be, and other whole numbers.
 _FAR_FOR_NINES, _FAR = 3, 6
 _LEAST_OTHER_VALUES = 20
 
@@ -49,7 +49,7 @@ def _is_code(value: float, n_rows: int, others: Array) -> bool:
         return bool(gap > _FAR_FOR_NINES * spread or value < 0 <= others.min())
     varied = np.count_nonzero(np.diff(others)) >= _LEAST_OTHER_VALUES
     spread = max(spread, np.ptp(others[len(others) // 100 : len(others) * 99 // 100]) / 4.65)
-    return bool(n_rows >= LEAST_ROWS and varied and gap > _FAR * spread)
+    return bool(n_rows >= LEAST_ROWS and value.is_integer() and varied and gap > _FAR * spread)
 
 
 def without_codes(table: Table, codes: Sequence[Code]) -> Table:

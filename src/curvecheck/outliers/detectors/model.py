@@ -127,7 +127,11 @@ class Model:
         for found in evidence:
             broken |= False if found.broken is None else found.broken
             gross |= False if found.gross is None else found.gross
-        return Verdicts(-np.expm1(-np.fmin.reduce(self._by_detector(n, evidence))), broken, gross)
+        return Verdicts(
+            -np.expm1(-np.fmin.reduce(self._by_detector(n, evidence), initial=np.nan)),
+            broken,
+            gross,
+        )
 
     def score(self, table: Table) -> Verdicts:
         def of_block(rows: slice) -> Verdicts:

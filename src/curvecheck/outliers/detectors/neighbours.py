@@ -13,7 +13,7 @@ from curvecheck.core.types import Array, Name
 from curvecheck.core.words import column_label, numbers, quote
 from curvecheck.neighbours.neighbourhoods import Neighbourhoods, find_neighbourhoods
 from curvecheck.outliers.columns.features import Features
-from curvecheck.outliers.columns.plan import COMPANY_SHARE, Plan
+from curvecheck.outliers.columns.plan import Plan
 from curvecheck.outliers.detectors.interface import (
     Detector,
     Evidence,
@@ -22,13 +22,10 @@ from curvecheck.outliers.detectors.interface import (
     Training,
     explain_each,
 )
-from curvecheck.outliers.pvalues.fitted_tail import Tail, fit_tail
 from curvecheck.outliers.pvalues.held_out import HeldOut
+from curvecheck.outliers.pvalues.lognormal_tail import LognormalTail
 from curvecheck.summaries.levels import Levels
 from curvecheck.tables.table import Table
-
-_NOT_CHI2 = 1e-9
-"""The chance that these scores are plain χ²."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ class Neighbours(Detector):
     stored: ClassVar[str] = "features neighbourhoods tail"
     features: Features
     neighbourhoods: Neighbourhoods
-    tail: HeldOut | Tail
+    tail: HeldOut | LognormalTail
 
     @classmethod
     def fit(cls, training: Training) -> Fitted | None:
@@ -55,8 +52,7 @@ class Neighbours(Detector):
         if training.trusted:
             detector = cls(features, found, HeldOut.of(score, sound))
         else:
-            tail = fit_tail(score[fitted], features.width, _NOT_CHI2, COMPANY_SHARE).tail
-            detector = cls(features, found, tail)
+            detector = cls(features, found, LognormalTail.fit([-np.sort(-np.sqrt(score[fitted]))]))
         return detector, detector._evidence(score)
 
     def score(self, plan: Plan, table: Table) -> Evidence:
@@ -67,7 +63,11 @@ class Neighbours(Detector):
         )
 
     def _evidence(self, score: Array) -> Evidence:
-        return Evidence(self.tail.pvalues(score))
+        if isinstance(self.tail, HeldOut):
+            return Evidence(self.tail.pvalues(score))
+        pvalue, far = np.where(np.isnan(score), np.nan, 1), score > self.tail.threshold**2
+        pvalue[far] = self.tail.pvalues(np.sqrt(score[far]))
+        return Evidence(pvalue)
 
     def explain(self, plan: Plan, table: Table) -> Reasons:
         """The worst column, beside what it holds in the rows that are most alike in the others."""
@@ -85,6 +85,8 @@ class Neighbours(Detector):
                 return _by_level(text[worst - len(self.features.positions)], rows, usual)
             position = self.features.positions[worst]
             expected = self.features.center[worst] + self.features.spread[worst] * usual[:, 0]
+            digits = 3 - int(np.floor(np.log10(self.features.spread[worst])))
+            expected = np.array([round(value, digits) + 0.0 for value in expected.tolist()])
             return _by_number(plan.columns[position], rows.values[:, position], expected)
 
         reasons = explain_each(table, terms.argmax(axis=1), by_column)

@@ -30,7 +30,7 @@ class LognormalTail:
         threshold, share, log_excess, k = np.array(list(map(_fit_one, kinds))).T
         # No kind is taken to be thinner-tailed than the typical one, which steadies the fits.
         typical = max(_LEAST_EXCESS, np.median(log_excess))
-        weight = k * (2 if len(kinds) > 2 else 1)
+        weight = k * (max(2, np.sqrt(len(kinds)) / 4) if len(kinds) > 2 else 1)
         return cls(threshold, share, np.maximum(log_excess, typical), weight)
 
     @staticmethod

@@ -79,3 +79,15 @@ def test_an_exact_fit_is_named_and_still_gives_a_covariance(iris, figure_text):
 def test_too_few_rows():
     with pytest.raises(ValueError, match="at least 7 rows"):
         cc.robust_covariance(np.eye(5))
+
+
+def test_a_line_that_most_rows_lie_on_is_stated(rng):
+    a, other = rng.normal(size=(2, 100))
+    data = pd.DataFrame({"a": a, "b": np.where(np.arange(100) < 60, 2 * a, other)})
+    assert cc.robust_covariance(data).exact_fits == ("b = 2 × a",)
+
+
+def test_column_order_does_not_matter_in_a_large_table(rng):
+    rows = rng.standard_t(4, (12_000, 4))
+    first, second = (cc.robust_covariance(x).raw_support for x in (rows, rows[:, ::-1]))
+    assert_array_equal(first, second)

@@ -12,11 +12,13 @@ _TIE_BREAK = 1e-7
 def _ranking_keys(points: Array, anchors: Array) -> Array:
     """Squared distances less each point's own squared length, which changes no row's order.
 
-    An earlier anchor wins a tie, whatever the rounding.
+    A point's missing cells do not count. An earlier anchor wins a tie, whatever the rounding.
     """
-    anchors = anchors.astype(np.float64)
-    keys = points.astype(np.float64) @ (-2 * anchors.T)
+    anchors, missing = np.nan_to_num(anchors).astype(np.float64), np.isnan(points)
+    keys = np.where(missing, 0, points).astype(np.float64) @ (-2 * anchors.T)
     keys += squared_norms(anchors) + _TIE_BREAK * np.arange(len(anchors))
+    if missing.any():
+        keys -= missing @ anchors.T**2
     return np.asarray(keys)
 
 

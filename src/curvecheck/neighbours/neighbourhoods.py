@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from curvecheck.core.algebra import as_divisor
+from curvecheck.core.algebra import as_divisor, count_by_row
 from curvecheck.core.blocks import map_blocks, row_blocks
 from curvecheck.core.privacy import LEAST_ROWS
 from curvecheck.core.types import Array
@@ -66,7 +66,7 @@ def find_neighbourhoods(
     Variances are at least ``floors``. Those of levels are the same everywhere, so that a rare level
     is never excused by one like it.
     """
-    members = _partition(np.nan_to_num(points))
+    members = _partition(points)
     present, cells = ~np.isnan(points), np.nan_to_num(points).astype(np.float64)
     total = sparse.csr_array((np.ones(len(points)), (members, np.arange(len(points))))).dot
     n = total(present.astype(float))
@@ -101,8 +101,10 @@ def _terms(gaps: Array, variances: Array) -> Array:
 def _partition(points: Array) -> Array:
     """Each point joins the nearest of the first points. Groups that are too small are dissolved."""
     n, d = points.shape
-    seeds = np.arange(max(1, min(_MOST_NEIGHBOURHOODS, n // 2, _MOST_NUMBERS // d)))
-    members = nearest(points, points[seeds])[:, 0]
+    # Gappy rows would gather among themselves, and then any value would pass in their gaps.
+    fullest = np.argsort(count_by_row(np.isnan(points)), kind="stable")
+    seeds = fullest[: max(1, min(_MOST_NEIGHBOURHOODS, n // 2, _MOST_NUMBERS // d))]
+    members = seeds[nearest(points, points[seeds])[:, 0]]
     for least in range(2, LEAST_ROWS + 1):
         sizes = np.bincount(members, minlength=n)
         seeds = np.flatnonzero(sizes >= min(least, sizes.max()))

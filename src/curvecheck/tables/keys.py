@@ -44,13 +44,12 @@ def _dense_ranks(columns: Array) -> Array:
     return ranks
 
 
-def projection(values: Array, middle: Array, spread: Array, traits: Array | None = None) -> Array:
+def projection(values: Array, middle: Array, spread: Array, traits: Array) -> Array:
     """Each row along one generic direction of the standardised columns.
 
     A column's weight comes from its ``traits``, so that its place does not matter.
     Units and offsets leave the order of these keys alone, and each chunk can compute its own.
     """
-    traits = np.arange(values.shape[1]) if traits is None else traits
     direction = 1 + scramble(np.floor(traits * 1e5 + 1 / np.e).astype(np.int64)) / 2.0**64
     weights = direction / as_divisor(spread)
     with np.errstate(invalid="ignore", over="ignore"):

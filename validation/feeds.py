@@ -122,7 +122,7 @@ HELD_OUT = {
         *("M", "age", "precinct", "race", "race"),
     ),
 }
-"""A first run on these led only to more weight for the number of rows."""
+"""A first run on these led only to a tighter limit on the number of rows."""
 
 
 def _housing():

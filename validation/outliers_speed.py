@@ -6,8 +6,10 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
+from pyod.models.knn import KNN
 from shapes import correlated
 from sklearn.covariance import MinCovDet
+from sklearn.ensemble import IsolationForest
 from study import options, race, run, seconds
 
 import curvecheck as cc
@@ -60,6 +62,24 @@ def outliers_speed(args):
         }
 
 
+def screen_speed(args):
+    rng = np.random.default_rng(args.seed)
+    for n, m, d in ((20_000, 100_000, 14), (500, 500, 8)):
+        reference, batch = (np.exp(correlated(rng, size, d) / 2) for size in (n, m))
+        job = f"Fit {n:,}×{d}, judge {m:,} rows"
+
+        def screen(reference=reference, batch=batch):
+            cc.Screen.fit(reference).find_outliers(batch)
+
+        ours = seconds(screen, 5)
+        for name, peer, repeats in (("PyOD KNN", KNN, 1), ("Isolation Forest", IsolationForest, 3)):
+
+            def theirs(peer=peer, reference=reference, batch=batch):
+                peer().fit(reference).predict(batch)
+
+            yield race(job, ours, name, seconds(theirs, repeats))
+
+
 def outliers_growth(args):
     rng = np.random.default_rng(args.seed)
     for n in (100_000, 1_000_000, 10_000_000):
@@ -76,4 +96,9 @@ def outliers_growth(args):
 
 
 if __name__ == "__main__":
-    run(options(__doc__), outliers_speed=outliers_speed, outliers_growth=outliers_growth)
+    run(
+        options(__doc__),
+        outliers_speed=outliers_speed,
+        screen_speed=screen_speed,
+        outliers_growth=outliers_growth,
+    )

@@ -169,6 +169,9 @@ JOBS = {
     "compare": Job(
         lambda i: cc.compare(i.table, by="group", **OMIT), "floor: statsmodels' `MANOVA`", manova
     ),
+    "manova": Job(
+        lambda i: cc.manova(i.table, "group + x0", **OMIT), "floor: statsmodels' `MANOVA`", manova
+    ),
     "normality_test": Job(lambda i: cc.normality_test(i.table, **OMIT), *COV),
     "covariance_test": Job(
         lambda i: cc.covariance_test(i.table, by="group", **OMIT),

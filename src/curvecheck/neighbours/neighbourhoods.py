@@ -13,7 +13,7 @@ from curvecheck.core.privacy import LEAST_ROWS
 from curvecheck.core.types import Array
 from curvecheck.neighbours.nearest import nearest
 
-_MOST_NEIGHBOURHOODS, _MOST_NUMBERS = 512, 200_000
+_MOST_NUMBERS = 200_000
 _PRIOR_ROWS = 8
 """A neighbourhood's variances count this many rows of the pooled ones beside its own."""
 _POOLED_FLOOR, _LEAST_VARIANCE = 0.01, 1e-4
@@ -59,14 +59,14 @@ class Neighbourhoods:
 
 
 def find_neighbourhoods(
-    points: Array, floors: Array, is_level: Array
+    points: Array, floors: Array, is_level: Array, most: int = 512
 ) -> tuple[Neighbourhoods, Array]:
-    """Of points in a random order; and each point's score, as if it had been left out.
+    """At most ``most``, of points in a random order; and each point's score, as if left out.
 
     Variances are at least ``floors``. Those of levels are the same everywhere, so that a rare level
     is never excused by one like it.
     """
-    members = _partition(points)
+    members = _partition(points, most)
     present, cells = ~np.isnan(points), np.nan_to_num(points).astype(np.float64)
     total = sparse.csr_array((np.ones(len(points)), (members, np.arange(len(points))))).dot
     n = total(present.astype(float))
@@ -98,12 +98,12 @@ def _terms(gaps: Array, variances: Array) -> Array:
     return np.asarray(np.fmax(gaps**2 / variances, 0))
 
 
-def _partition(points: Array) -> Array:
+def _partition(points: Array, most: int) -> Array:
     """Each point joins the nearest of the first points. Groups that are too small are dissolved."""
     n, d = points.shape
     # Gappy rows would gather among themselves, and then any value would pass in their gaps.
     fullest = np.argsort(count_by_row(np.isnan(points)), kind="stable")
-    seeds = fullest[: max(1, min(_MOST_NEIGHBOURHOODS, n // 2, _MOST_NUMBERS // d))]
+    seeds = fullest[: max(1, min(most, n // 2, _MOST_NUMBERS // d))]
     members = seeds[nearest(points, points[seeds])[:, 0]]
     for least in range(2, LEAST_ROWS + 1):
         sizes = np.bincount(members, minlength=n)

@@ -1,9 +1,11 @@
 """Screening each group of a table against itself, and each subgroup that turns up inside one."""
 
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from curvecheck.core.blocks import map_blocks
 from curvecheck.core.types import Array
 from curvecheck.outliers.bulk.subgroups import populations
 from curvecheck.outliers.columns.codes import without_codes
@@ -79,9 +81,12 @@ class Screening:
         if np.count_nonzero(sizes >= least) < 2:
             return [part]
         owner[sizes[owner] < least] = sizes.argmax()
-        chosen = (np.flatnonzero(owner == place) for place in np.unique(owner))
-        pieces = (self._surveyed(part.rows[own], part.cells.take(own)) for own in chosen)
-        return [piece for own in pieces for piece in self._split(own, least)]
+        chosen = [np.flatnonzero(owner == place) for place in np.unique(owner)]
+        pieces = map_blocks(
+            lambda own: self._split(self._surveyed(part.rows[own], part.cells.take(own)), least),
+            chosen,
+        )
+        return list(itertools.chain.from_iterable(pieces))
 
     def _judge(self, group: str, part: _Part, subgroup: int) -> None:
         training, left_out = part.training, []

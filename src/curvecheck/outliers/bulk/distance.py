@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from curvecheck.core.blocks import map_blocks, row_blocks
 from curvecheck.core.types import Array
 from curvecheck.core.whitening import Whitening
 from curvecheck.outliers.bulk.chi2_scale import as_chi2
@@ -63,7 +64,10 @@ class Distance:
 
     def whitened(self, plan: Plan, values: Array) -> Array:
         """The rows in coordinates in which this distance is the plain one."""
-        return np.asarray(self.deviations(plan, values) @ Whitening.of(self.correlations).floored)
+        whitener = Whitening.of(self.correlations).floored
+        blocks = row_blocks(len(values), values.shape[1], 2**17)
+        parts = map_blocks(lambda rows: self.deviations(plan, values[rows]) @ whitener, blocks)
+        return np.concatenate(list(parts))
 
     @property
     def correlations(self) -> Array:

@@ -27,6 +27,9 @@ from curvecheck.outliers.pvalues.lognormal_tail import LognormalTail
 from curvecheck.summaries.levels import Levels
 from curvecheck.tables.table import Table
 
+_MOST_IN_A_REFERENCE, _MOST_IN_ONE_TABLE = 512, 192
+"""Neighbourhoods. In one table they only catch far rows, and need not rank the others."""
+
 
 @dataclass(frozen=True)
 class Neighbours(Detector):
@@ -43,9 +46,9 @@ class Neighbours(Detector):
         scored = count_by_row(np.isnan(points)) < features.width
         if (fitted := sound & scored).sum() < LEAST_ROWS:
             return None
-        found, own = find_neighbourhoods(
-            points[fitted], *_floors(features, training, points[fitted])
-        )
+        floors, is_level = _floors(features, training, points[fitted])
+        most = _MOST_IN_A_REFERENCE if training.trusted else _MOST_IN_ONE_TABLE
+        found, own = find_neighbourhoods(points[fitted], floors, is_level, most)
         score = np.full(len(points), np.nan)
         score[fitted], score[scored & ~sound] = own, found.scores(points[scored & ~sound])
         score = _weighted(score, points)

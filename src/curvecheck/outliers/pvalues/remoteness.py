@@ -11,7 +11,7 @@ from curvecheck.core.algebra import squared_norms
 from curvecheck.core.blocks import map_blocks, row_blocks
 from curvecheck.core.types import Array
 
-_DRAWS, _ROWS_IN_A_DRAW = 12, 16
+_DRAWS, _ROWS_IN_A_DRAW = 8, 16
 
 
 def reranked(pvalue: Array, kept: float, points: Array, shuffled: Array) -> Array:
@@ -29,16 +29,17 @@ def _remoteness(points: Array, shuffled: Array) -> Array:
     size = min(_ROWS_IN_A_DRAW, len(shuffled) // 4)
     drawn = shuffled[: size * min(_DRAWS, len(shuffled) // size)]
     anchors = np.nan_to_num(points[drawn]).astype(np.float64)
-    lengths = squared_norms(anchors)[:, None]
+    doubled, lengths = -2 * anchors, squared_norms(anchors)[:, None]
 
     def of_block(rows: slice) -> Array:
-        part = np.nan_to_num(points[rows]).astype(np.float64)
-        keys = -2 * anchors @ part.T
+        part = points[rows].astype(np.float64)
+        part[np.isnan(part)] = 0
+        keys = doubled @ part.T
         keys += lengths
         own = np.flatnonzero((drawn >= rows.start) & (drawn < rows.stop))
         keys[own, drawn[own] - rows.start] = np.inf
         squared = keys.reshape(-1, size, len(part)).min(axis=1) + squared_norms(part)
         return np.asarray(np.sqrt(np.maximum(squared, 1e-6)).mean(axis=0))
 
-    blocks = row_blocks(len(points), len(anchors), 2**17)
+    blocks = row_blocks(len(points), len(anchors), 2**16)
     return np.concatenate(list(map_blocks(of_block, blocks))).astype(np.float32)

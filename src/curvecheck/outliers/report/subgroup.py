@@ -11,7 +11,7 @@ from curvecheck.core.words import column_label, join, numbers
 from curvecheck.outliers.columns.plan import Plan
 from curvecheck.summaries.sampling import UNGROUPED
 
-_MOST_NAMED = 3
+_MOST_NAMED, _MOST_ROWS = 3, 1001
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,11 @@ class Subgroup:
 def describe_subgroup(
     group: str, labels: pd.Index, plan: Plan, own: Array, main: Array
 ) -> Subgroup:
-    """By the columns in which its rows' median is farthest from that of the ``main`` rows."""
-    sides = [pd.DataFrame(values[:, plan.measured]) for values in (own, main)]
+    """By the columns in which its rows' median is farthest from that of the ``main`` rows.
+
+    Both are in a random order.
+    """
+    sides = [pd.DataFrame(values[:_MOST_ROWS, plan.measured]) for values in (own, main)]
     middle, usual = (side.median() for side in sides)
     spread = (sides[0] - middle).abs().median() + (sides[1] - usual).abs().median()
     apart = ((middle - usual).abs() / spread).fillna(0).nlargest(_MOST_NAMED)

@@ -12,7 +12,8 @@ from curvecheck.outliers.columns.codes import without_codes
 from curvecheck.outliers.columns.features import Features
 from curvecheck.outliers.columns.plan import least_company, make_plan
 from curvecheck.outliers.columns.requirements import check_varies
-from curvecheck.outliers.detectors.interface import Training
+from curvecheck.outliers.detectors.cell_residual import CellResidual
+from curvecheck.outliers.detectors.interface import Detector, Training
 from curvecheck.outliers.detectors.model import SAMPLED_ROWS, Model
 from curvecheck.outliers.detectors.neighbours import Neighbours
 from curvecheck.outliers.pvalues.decision import decide
@@ -89,11 +90,12 @@ class Screening:
         return list(itertools.chain.from_iterable(pieces))
 
     def _judge(self, group: str, part: _Part, subgroup: int) -> None:
-        training, left_out = part.training, []
+        training = part.training
+        left_out: tuple[type[Detector], ...] = ()
         if self.assume_normal:
             training, left_out = (
                 replace(training, accompanied=np.zeros(len(part.sampled), bool)),
-                [Neighbours],
+                (CellResidual, Neighbours),
             )
         model, held_out = Model.fit(training, left_out)
         owner, n = len(self.populations), len(part.rows)

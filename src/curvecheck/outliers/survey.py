@@ -12,6 +12,7 @@ from curvecheck.outliers.bulk.distance import find_bulk
 from curvecheck.outliers.columns.codes import without_codes
 from curvecheck.outliers.columns.features import Features
 from curvecheck.outliers.columns.plan import Plan, least_company
+from curvecheck.outliers.detectors.cell_residual import CellResidual
 from curvecheck.outliers.detectors.interface import (
     Training,
 )
@@ -34,7 +35,7 @@ def survey(plan: Plan, sample: GroupSample, assume_normal: bool = False) -> tupl
     if 0 < len(plan.measured) <= _MOST_MEASURED:
         bulk = find_bulk(plan, blanked, sample.profile.n, assume_normal)
     first = Training(plan, table, bulk, everywhere, ~everywhere)
-    verdicts = Model.fit(first, left_out=(Neighbours, OddCell, RareLevel))[1]
+    verdicts = Model.fit(first, left_out=(CellResidual, Neighbours, OddCell, RareLevel))[1]
     pvalue = np.where(verdicts.broken, np.nan, verdicts.pvalue)
     suspects = decide(pvalue, SUSPECT_LEVEL, "fdr")[0]
     if bulk:

@@ -32,11 +32,13 @@ class Features:
     n_levels: tuple[int, ...]
 
     @classmethod
-    def fit(cls, plan: Plan, table: Table) -> Features:
+    def fit(cls, plan: Plan, table: Table, with_dense: bool = True) -> Features:
+        """Without the dense columns, those left are sparse, two-valued or text."""
         place = {name: position for position, name in enumerate(plan.columns)}
         varying = [levels for levels in plan.levels if len(levels.values) > 1]
         two_valued = [place[levels.column] for levels in varying if levels.column in place]
         dense = [*plan.measured, *(relation.target for relation in plan.relations)]
+        dense = dense if with_dense else []
         positions = sorted([*dense, *(column.position for column in plan.sparse), *two_valued])
         center, spread = _winsorised(table.values[:, positions].T)
         most = min(_MOST_LEVELS, max(2, _MOST_INDICATORS // max(1, len(table.categories))))

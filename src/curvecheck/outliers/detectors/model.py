@@ -15,6 +15,7 @@ from curvecheck.outliers.columns.codes import without_codes
 from curvecheck.outliers.columns.plan import Plan
 from curvecheck.outliers.detectors.broken_relation import BrokenRelation
 from curvecheck.outliers.detectors.cell_range import CellRange
+from curvecheck.outliers.detectors.cell_residual import CellResidual
 from curvecheck.outliers.detectors.interface import (
     Detector,
     Evidence,
@@ -41,11 +42,12 @@ class Entry(NamedTuple):
 DETECTORS = {
     "odd_cell": Entry(OddCell),
     "broken_relation": Entry(BrokenRelation),
-    "mahalanobis": Entry(Mahalanobis, 0.85, 0.15),
+    "mahalanobis": Entry(Mahalanobis, 0.74, 0.15),
     "version_1": Entry(JointScore),
-    "cell_range": Entry(CellRange, 0.08, 0.05),
+    "cell_range": Entry(CellRange, 0.06, 0.05),
+    "cell_residual": Entry(CellResidual, 0.15),
     "rare_level": Entry(RareLevel, 0.01, 0.02),
-    "neighbours": Entry(Neighbours, 0.06, 0.78),
+    "neighbours": Entry(Neighbours, 0.04, 0.78),
 }
 """By their names in a Screen file. Where several can explain a row, the first does."""
 _USUAL_LEVEL = 0.05

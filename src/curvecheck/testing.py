@@ -55,7 +55,7 @@ def assert_no_outliers(
     control: str = "fdr",
     **options: Any,
 ) -> None:
-    """Fail on a flagged row, a second population, or a row that could not be scored.
+    """Fail on a flagged row, a subgroup, or a row that could not be scored.
 
     Without ``reference`` this is ``find_outliers``; with one, ``Screen.find_outliers``.
     """

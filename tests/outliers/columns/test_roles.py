@@ -13,6 +13,7 @@ def test_a_far_code_is_named_at_any_share(orders, n_coded):
     assert list(coded.index) == list(range(n_coded))
     assert len(result.flagged) <= n_coded + 1
     assert f"weight is -999 in {n_coded} flagged rows" in str(result)
+    assert str(result).count("a code\n") == 1
 
 
 def test_minus_nines_are_a_code_however_wide_the_column(orders, rng):

@@ -52,10 +52,12 @@ def _is_code(value: float, n_rows: int, others: Array) -> bool:
     return bool(n_rows >= LEAST_ROWS and value.is_integer() and varied and gap > _FAR * spread)
 
 
-def without_codes(table: Table, codes: Sequence[Code]) -> Table:
-    if not codes:
-        return table
-    values = table.values.copy()
+def blanked(values: Array, codes: Sequence[Code]) -> Array:
+    values = values.copy()
     for code in codes:
         values[values[:, code.position] == code.value, code.position] = np.nan
-    return replace(table, values=values)
+    return values
+
+
+def without_codes(table: Table, codes: Sequence[Code]) -> Table:
+    return replace(table, values=blanked(table.values, codes)) if codes else table

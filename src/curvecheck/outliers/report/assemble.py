@@ -53,7 +53,7 @@ def report(
     reasons = _reason_table(
         cells.take(wanted.searchsorted(explained)), explained, scored, populations
     )
-    drawn = flagged[:_DRAWN_FLAGGED]
+    drawn = flagged[(reasons["kind"][: len(flagged)] != "code").to_numpy()][:_DRAWN_FLAGGED]
     picture = PlotData(
         cells.values,
         wanted,

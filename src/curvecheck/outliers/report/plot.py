@@ -75,10 +75,10 @@ def _draw_scores(ax: Axes, scored: xr.Dataset, reasons: pd.DataFrame, picture: P
     entries: list[Any] = [
         (ax.plot(ordinary, heights(ordinary), ".", color=style.GREY, ms=4)[0], "ordinary")
     ]
-    rules = reasons["position"][reasons["kind"] == "rule"].to_numpy(int)
+    rules = reasons["position"][reasons["kind"].isin(["rule", "code", "text"])].to_numpy(int)
     for rows, marker, label in (
         (np.setdiff1d(flagged, rules), "o", "flagged"),
-        (rules, "x", "breaks a rule"),
+        (rules, "x", "rule, code or text"),
     ):
         rows = rows[:: len(rows) // _MOST_POINTS + 1]
         if len(rows):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from curvecheck.core.types import Array
+from curvecheck.outliers.columns.codes import blanked
 from curvecheck.outliers.detectors.model import Model
 from curvecheck.outliers.scored import Population
 
@@ -38,7 +39,7 @@ class PlotData:
         for owner in np.unique(owners[owners >= 0]):
             model, rows = self.populations[owner].model, np.flatnonzero(owners == owner)
             if model.distance:
-                own = model.distance.deviations(model.plan, cells[rows])
+                own = model.distance.deviations(model.plan, blanked(cells[rows], model.plan.codes))
                 deviations[rows[:, None], model.plan.measured] = own
         return deviations
 

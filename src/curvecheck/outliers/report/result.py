@@ -110,8 +110,11 @@ class OutlierResult(Result):
             )
         tables = {}
         if len(self.flagged):
-            title = "Flagged rows" if len(self.flagged) <= most else f"Worst {most} flagged rows"
-            tables[title] = _brief(self.flagged[:most])
+            # One row stands for each code, which has a finding of its own.
+            is_repeat = (self.flagged["kind"] == "code") & self.flagged["reason"].duplicated()
+            shown = self.flagged[~is_repeat.to_numpy()][:most]
+            title = "Flagged rows" if len(shown) == len(self.flagged) else "Worst flagged rows"
+            tables[title] = _brief(shown)
         if len(self.highest):
             tables["Highest scores not flagged"] = _brief(self.highest[: 3 if tables else 5])
         method = [

@@ -69,6 +69,29 @@ def outliers_shapes(args):
         yield row | dict(zip(names, (rate(outcome, 0) for outcome in peers), strict=True))
 
 
+FACTORS = {
+    "normal": lambda rng, size: rng.normal(size=size),
+    "gamma(4)": lambda rng, size: rng.gamma(4, size=size) / 2,
+    "t(6)": lambda rng, size: rng.standard_t(6, size),
+}
+
+
+def factor_trial(rng, shape, n, d, k):
+    common = FACTORS[shape](rng, (n, k)) @ rng.normal(size=(k, d))
+    found = flags(common + rng.normal(0, 0.15, (n, d)))
+    return found.any(), found.mean()
+
+
+def outliers_factors(args):
+    for shape in FACTORS:
+        row, shares = {"Factors": shape}, []
+        for n, d, k in ((300, 8, 1), (1500, 24, 4), (5000, 15, 1)):
+            found = simulate(factor_trial, args.runs, args.seed, shape, n, d, k)
+            row[f"{k} in {n:,}×{d} (%)"] = rate(found[:, 0], 0)
+            shares.append(found[:, 1])
+        yield row | {"Rows flagged, worst size (%)": rate(max(shares, key=np.mean), 2)}
+
+
 def planted_trial(rng, k):
     rows, directions = rng.normal(size=(200, 5)), rng.normal(size=(k, 5))
     rows[:k] = 6 * directions / np.linalg.norm(directions, axis=1, keepdims=True)
@@ -135,4 +158,5 @@ if __name__ == "__main__":
         outliers_power=outliers_power,
         outliers_shapes=outliers_shapes,
         outliers_normal=outliers_normal,
+        outliers_factors=outliers_factors,
     )

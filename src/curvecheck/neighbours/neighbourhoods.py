@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from curvecheck.core.algebra import as_divisor, count_by_row
+from curvecheck.core.algebra import as_divisor, count_by_row, squared_norms
 from curvecheck.core.blocks import map_blocks, row_blocks
 from curvecheck.core.privacy import LEAST_ROWS
 from curvecheck.core.types import Array
@@ -56,6 +56,15 @@ class Neighbourhoods:
 
     def scores(self, points: Array, barred: Array | None = None) -> Array:
         return np.asarray(self.terms(points, self.closest(points, barred)).sum(axis=1))
+
+    def outward_share(self, points: Array) -> Array:
+        """How much of each score is from lying straight out past the centre, seen from 0."""
+        chosen = self.closest(points)
+        spreads = np.sqrt(self.variances[chosen])
+        gaps = np.nan_to_num((points - self.centres[chosen]) / spreads)
+        rays = np.where(np.isnan(points), 0, self.centres[chosen] / spreads)
+        along = (gaps * rays).sum(axis=1).clip(0)
+        return np.asarray(along**2 / as_divisor(squared_norms(gaps) * squared_norms(rays)))
 
 
 def find_neighbourhoods(

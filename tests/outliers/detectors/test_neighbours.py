@@ -46,3 +46,8 @@ def test_one_table_ranks_a_crowd_of_mild_anomalies_high(rng):
     rows[:90] += 2
     result = cc.find_outliers(rows)
     assert result.rows["pvalue"][:90].median() < 0.15
+
+
+def test_the_ends_of_a_long_thin_table_are_not_outliers(rng):
+    tables = rng.normal(size=(12, 2000, 1)) + rng.normal(0, 0.2, (12, 2000, 30))
+    assert sum(len(cc.find_outliers(rows).flagged) > 0 for rows in tables) <= 3

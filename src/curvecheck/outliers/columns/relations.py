@@ -135,7 +135,7 @@ def _fitted(support: Array, target: int, sources: list[int]) -> Relation | None:
     arithmetic = 1e-13 * leverage @ np.abs(used).max(axis=0) + 1e-9 * spread
     if noise <= _EXACT * spread + arithmetic:
         tolerance = max(8 * noise, rounding if rounding <= _FINE * spread else 0, _EXACT * spread)
-    elif rounding <= _FINE * spread:
+    elif noise <= rounding <= _FINE * spread:
         tolerance = rounding
     else:
         return None

@@ -56,20 +56,21 @@ class Neighbours(Detector):
             detector = cls(features, found, HeldOut.of(score, sound))
         else:
             detector = cls(features, found, LognormalTail.fit([-np.sort(-np.sqrt(score[fitted]))]))
-        return detector, detector._evidence(score)
+        return detector, detector._evidence(score, points)
 
     def score(self, plan: Plan, table: Table) -> Evidence:
         points = self.features.encode(plan, table)
         scored = count_by_row(np.isnan(points)) < self.features.width
-        return self._evidence(
-            np.where(scored, _weighted(self.neighbourhoods.scores(points), points), np.nan)
-        )
+        score = np.where(scored, _weighted(self.neighbourhoods.scores(points), points), np.nan)
+        return self._evidence(score, points)
 
-    def _evidence(self, score: Array) -> Evidence:
+    def _evidence(self, score: Array, points: Array) -> Evidence:
         if isinstance(self.tail, HeldOut):
             return Evidence(self.tail.pvalues(score))
         pvalue, far = np.where(np.isnan(score), np.nan, 1), score > self.tail.threshold**2
-        pvalue[far] = self.tail.pvalues(np.sqrt(score[far]))
+        # Any table thins out at its ends, faster than this tail allows. The distance judges those.
+        aside = (1 - self.neighbourhoods.outward_share(points[far])).clip(0)
+        pvalue[far] = self.tail.pvalues(np.sqrt(score[far] * aside))
         return Evidence(pvalue)
 
     def explain(self, plan: Plan, table: Table) -> Reasons:

@@ -214,6 +214,12 @@ JOBS = {
     ),
     "embed, MDS": embedded("mds", "floor: its engine", mds),
     "embed, Kohonen": embedded("som", "floor: its engine", kohonen),
+    "place_on_map": Job(
+        lambda i: cc.place_on_map(i.few, i.few, np.tanh(i.map)),
+        "floor: nearest rows' mean",
+        lambda i: lib("sklearn.neighbors").KNeighborsRegressor(10).fit(i.few, i.map).predict(i.few),
+        False,
+    ),
     "trustworthiness": Job(lambda i: cc.trustworthiness(i.few, i.map), *TRUST),
     "continuity": Job(lambda i: cc.continuity(i.few, i.map), *TRUST),
     "kl_divergence": Job(

@@ -10,6 +10,7 @@ from .curves.andrews import andrews_curves as andrews_curves
 from .curves.distances import squared_curve_distances as squared_curve_distances
 from .curves.plot import plot_curves as plot_curves
 from .embedding.maps.embed import embed as embed
+from .embedding.maps.place_on_map import place_on_map as place_on_map
 from .embedding.plot import plot_embedding as plot_embedding
 from .embedding.scores.embedding_quality import continuity as continuity
 from .embedding.scores.embedding_quality import embedding_quality as embedding_quality

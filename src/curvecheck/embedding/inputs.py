@@ -1,5 +1,6 @@
 """Data and maps, lined up row for row."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from curvecheck.core.words import count, names, quote
 from curvecheck.curves.learning import learn_scaling
 from curvecheck.curves.recorded import read_as_recorded
 from curvecheck.curves.scaling import Scaling
+from curvecheck.neighbours.distances import WithParameters
 from curvecheck.summaries.moments import Moments
 from curvecheck.tables.frames import as_frame
 from curvecheck.tables.groups import as_groups, per_row
@@ -33,6 +35,7 @@ class Inputs:
     points: Any
     metric: Any
     maps: dict[Any, Array]
+    dofs: list[float]
     codes: Array | None
 
 
@@ -50,7 +53,7 @@ def read_inputs(
     if not maps:
         raise CurvecheckError("z is an empty dict; give at least one map.")
     attrs = _shared_settings(maps, overridden=scale is not None or columns is not None)
-    metric = metric or attrs.get("metric", "euclidean")
+    metric = metric or recorded_metric(attrs)
     if sparse.issparse(data):
         points, table = _read_sparse(data, scale or Scaling.from_attrs(attrs))
     else:
@@ -71,7 +74,22 @@ def read_inputs(
         name: read_map(z, table, "the map" if name is None else f"map {quote(name)}")
         for name, z in maps.items()
     }
-    return Inputs(table, points, metric, aligned, _label_codes(data, labels, table))
+    dofs = [recorded_settings(_attrs(z)).get("dof", 1) for z in maps.values()]
+    return Inputs(table, points, metric, aligned, dofs, _label_codes(data, labels, table))
+
+
+def _attrs(z: Any) -> Mapping[Any, Any]:
+    return z.attrs if isinstance(z, xr.DataArray) else {}
+
+
+def recorded_settings(attrs: Mapping[Any, Any]) -> dict[str, Any]:
+    return dict(json.loads(attrs.get("settings", "{}"))) if "versions" in attrs else {}
+
+
+def recorded_metric(attrs: Mapping[Any, Any]) -> Any:
+    name, settings = attrs.get("metric", "euclidean"), recorded_settings(attrs)
+    parameters = settings.get("metric_params") or settings.get("metric_kwds")
+    return WithParameters(name, parameters) if parameters else name
 
 
 def read_map(z: Any, rows: Table, argument: str) -> Array:
@@ -106,14 +124,24 @@ def dominance(points: Any, columns: Sequence[Name], metric: Any) -> str | None:
     )
 
 
+def repetition(points: Any) -> str | None:
+    """A caution if most rows are copies, which any map keeps together."""
+    n = points.shape[0]
+    if sparse.issparse(points) or 2 * len(pd.unique(points[:, 0])) > n:
+        return None
+    n_distinct = n - int(pd.DataFrame(points).duplicated().sum())
+    if 2 * n_distinct > n:
+        return None
+    return (
+        f"Only {n_distinct:,} of the {n:,} rows are distinct, so a row's nearest rows are often "
+        "its own copies, and the scores flatter the map. Consider mapping the distinct rows."
+    )
+
+
 def _shared_settings(maps: Mapping[Any, Any], overridden: bool) -> Mapping[Any, Any]:
-    recorded = {
-        name: z.attrs
-        for name, z in maps.items()
-        if isinstance(z, xr.DataArray) and "scale" in z.attrs
-    }
+    recorded = {name: z.attrs for name, z in maps.items() if "scale" in _attrs(z)}
     kinds = {
-        tuple(str(attrs.get(key)) for key in ("columns", "scale", "metric"))
+        str((attrs.get("columns"), attrs["scale"], recorded_metric(attrs)))
         for attrs in recorded.values()
     }
     if len(kinds) > 1 and not overridden:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from curvecheck.core.errors import CurvecheckError
+from curvecheck.core.errors import CurvecheckError, OptionError
+from curvecheck.core.multiplicity import benjamini_hochberg
 from curvecheck.core.types import Array
 from curvecheck.drawing import style
+from curvecheck.embedding.inputs import recorded_settings
 from curvecheck.embedding.measures import LOWER_IS_BETTER
 from curvecheck.tables.groups import per_row
 from curvecheck.tables.read import read_table
@@ -20,14 +23,30 @@ if TYPE_CHECKING:
 
 
 _MARKERS = "os^D"
+_METHODS = {
+    "tsne": ("t-SNE", ("perplexity",)),
+    "umap": ("UMAP", ("n_neighbors", "min_dist")),
+    "pca": ("PCA", ()),
+    "mds": ("MDS", ()),
+    "som": ("Kohonen map", ("x", "y")),
+}
+# From chance to perfect, so that a good map's least good row does not look alarming.
+_SCALES = {
+    "trustworthiness": (0.5, 1),
+    "continuity": (0.5, 1),
+    "recall": (0, 1),
+    "neighborhood_hit": (0, 1),
+}
 _MOST_WHOLE_NUMBER_GROUPS = 20
 
 
-def plot_embedding(z: Any, *, color: Any = None, ax: Axes | None = None) -> Axes:
+def plot_embedding(z: Any, *, color: Any = None, new: Any = None, ax: Axes | None = None) -> Axes:
     """Draw a map's first two components, and return the Axes.
 
     ``color`` is a label or a number for each row, such as ``quality.points["trustworthiness"]``;
     a Series or DataArray is matched by row label. The default is the map's ``group`` coordinate.
+    ``new`` is from ``place_on_map``. Its rows are drawn too, and those that a screen flags at 5%
+    are crossed.
 
     Examples
     --------
@@ -36,9 +55,34 @@ def plot_embedding(z: Any, *, color: Any = None, ax: Axes | None = None) -> Axes
     """
     ax = style.axes(ax, size=(6.5, 6))
     entries, heading = draw_map(ax, *coloured(z, color))
+    if new is not None:
+        entries += _draw_new(ax, new)
     if entries:
         style.legend(ax, entries, heading, gap=6)
+    if isinstance(z, xr.DataArray) and z.attrs.get("method") in _METHODS:
+        style.title(ax, _how_made(z.attrs))
     return ax
+
+
+def _how_made(attrs: Mapping[Any, Any]) -> str:
+    name, keys = _METHODS[attrs["method"]]
+    settings = {**recorded_settings(attrs), "scale": attrs.get("scale", "none")}
+    words = [f"{key} {settings[key]}" for key in (*keys, "metric", "scale") if key in settings]
+    if "explained" in attrs:
+        words.append(f"{np.atleast_1d(attrs['explained'])[:2].sum():.1%} of the variance")
+    return f"{name}: {', '.join(words)}"
+
+
+def _draw_new(ax: Axes, new: xr.DataArray) -> list[Any]:
+    points, is_odd = new.values, benjamini_hochberg(new["pvalue"].values) <= 0.05
+    y = points[:, 1] if points.shape[1] > 1 else np.zeros(len(points))
+    entries = []
+    for rows, marker, label in ((~is_odd, "o", "new"), (is_odd, "x", "new, unlike the data")):
+        if rows.any():
+            look: dict[str, Any] = {"color": style.INK, "fillstyle": "none", "markersize": 5}
+            (drawn,) = ax.plot(points[rows, 0], y[rows], marker, **look)
+            entries.append((drawn, f"{label} ({rows.sum():,})"))
+    return entries
 
 
 def coloured(z: Any, color: Any) -> tuple[Array, pd.Series | None]:
@@ -52,6 +96,13 @@ def coloured(z: Any, color: Any) -> tuple[Array, pd.Series | None]:
             return table.values, pd.Series(z[color].values, name=color)
     if color is None:
         return table.values, None
+    if isinstance(color, str):
+        raise OptionError(
+            f"The map has no coordinate {color!r}. To colour it by that column of the data, pass "
+            f"color=data[{color!r}].",
+            column=color,
+            option="color",
+        )
     if isinstance(color, xr.DataArray):
         if color.ndim != 1:
             raise CurvecheckError(
@@ -80,6 +131,7 @@ def draw_map(ax: Axes, points: Array, color: pd.Series | None) -> tuple[list[Any
     if kind == "f" or (kind in "iu" and color.nunique() > _MOST_WHOLE_NUMBER_GROUPS):
         values, reverse = color.to_numpy(float), heading in LOWER_IS_BETTER
         order = np.argsort(values if reverse else -values)  # the worst rows on top
+        look["vmin"], look["vmax"] = _SCALES.get(heading or "", (None, None))
         drawn = ax.scatter(
             x[order], y[order], c=values[order], cmap="viridis_r" if reverse else "viridis", **look
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,14 @@ _ALIASES = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean"}
 # The product form is fast, but gives way if its error reaches this share of a near distance.
 _BLURRED = 1e-6
 _MOST_TREE_DIMENSIONS, _LEAST_TREE_ROWS = 3, 1000
+
+
+@dataclass(frozen=True, eq=False)
+class WithParameters:
+    """One of SciPy's metrics, such as Minkowski's with its ``p``."""
+
+    name: str
+    parameters: dict[str, Any]
 
 
 class Space(ABC):
@@ -93,8 +102,10 @@ class _Metric(Space):
     def __init__(self, points: Array, metric: Any, grain: float) -> None:
         self.n, self.points, self.metric, self.grain = len(points), points, metric, grain
         # SciPy would estimate these afresh from each block.
-        self.options: dict[str, Array] = {}
-        if metric == "seuclidean":
+        self.options: dict[str, Any] = {}
+        if isinstance(metric, WithParameters):
+            self.metric, self.options = _ALIASES.get(metric.name, metric.name), metric.parameters
+        elif metric == "seuclidean":
             self.options = {"V": points.var(axis=0, ddof=1)}
         elif metric == "mahalanobis":
             self.options = {"VI": np.linalg.pinv(np.atleast_2d(np.cov(points.T)))}
@@ -148,7 +159,7 @@ def make_space(points: Any, metric: Any = "euclidean") -> Space:
             f"Values as large as {size.max():.3g} are out of range; rescale them."
         )
     if metric != "euclidean":
-        additive = metric in ("cityblock", "chebyshev", "minkowski")
+        additive = getattr(metric, "name", metric) in ("cityblock", "chebyshev", "minkowski")
         return _Metric(
             np.ascontiguousarray(points), metric, 2 * EPSILON * (size.sum() if additive else 32)
         )

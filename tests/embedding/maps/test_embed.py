@@ -3,6 +3,10 @@ import json
 import numpy as np
 import pytest
 import xarray as xr
+from scipy import stats
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import pdist, squareform
+from sklearn.manifold._t_sne import _joint_probabilities
 
 import curvecheck as cc
 
@@ -60,3 +64,43 @@ def test_colours_follow_row_labels(iris):
     drawn = cc.plot_embedding(z, color=trust[::-1]).collections[0]
     np.testing.assert_allclose(drawn.get_offsets()[-1], z[int(trust.argmin("obs"))])
     assert len(cc.plot_embedding(z, color=iris["Species"]).collections) == 3
+
+
+def test_tsne_does_not_tear_a_line():
+    rng = np.random.default_rng(1)
+    line = np.column_stack([rng.uniform(0, 100, 400), rng.normal(0, 0.3, (400, 3))])
+    z = cc.embed(line).values
+    assert linkage(z, "single")[-1, 2] < 0.04 * np.ptp(z, axis=0).max()
+
+
+@pytest.mark.parametrize("dof", [0.6, 100])
+def test_kl_uses_the_kernel_that_made_the_map(rng, dof):
+    rows = rng.normal(size=(60, 4))
+    z = cc.embed(rows, dof=dof)
+    joint = squareform(_joint_probabilities(squareform(pdist(rows)) ** 2, 59 / 3, 0))
+    kernel = (1 + pdist(z.values) ** 2 / dof) ** -dof
+    expected = stats.entropy(squareform(joint), kernel)
+    scores = cc.embedding_quality(rows, z, measures=["kl", "kl_best_scale"]).scores
+    assert scores.kl == pytest.approx(expected, rel=1e-3)
+    assert scores.kl_best_scale == pytest.approx(expected, rel=0.1)
+
+
+@pytest.mark.filterwarnings("ignore:Parameter p is found")
+def test_scores_use_the_parameters_of_the_metric(rng):
+    rows = rng.normal(size=(60, 4))
+    z = cc.embed(rows, metric="minkowski", metric_params={"p": 6})
+    distances = squareform(pdist(rows, "minkowski", p=6))
+    expected = cc.trustworthiness(distances, z.values, metric="precomputed")
+    assert cc.trustworthiness(rows, z) == pytest.approx(expected)
+
+
+def test_a_kohonen_map_by_cosine_ignores_the_length_of_a_row(rng):
+    rows = rng.uniform(size=(40, 3))
+    z = cc.embed(np.vstack([rows, 8 * rows]), method="som", activation_distance="cosine")
+    np.testing.assert_array_equal(z[:40], z[40:])
+
+
+def test_a_table_of_copies_is_reported(rng):
+    rows = rng.integers(0, 2, (450, 4))
+    quality = cc.embedding_quality(rows, cc.embed(rows, method="pca"))
+    assert "Only 16 of the 450 rows are distinct" in str(quality)

@@ -47,7 +47,7 @@ def brute_force(data, z, k):
 
 
 def job_for(data, z, k, perplexity=2.0):
-    return Job(make_space(data), [make_space(z)], UNLABELLED, np.array([k]), perplexity)
+    return Job(make_space(data), [make_space(z)], [1], UNLABELLED, np.array([k]), perplexity)
 
 
 @given(strategies.maps(max_rows=70), st.data())

@@ -18,7 +18,7 @@ from curvecheck.curves.learning import learn_scaling
 from curvecheck.curves.recorded import record
 from curvecheck.embedding.inputs import check_rows_differ, dominance
 from curvecheck.embedding.maps.engines import ENGINES
-from curvecheck.summaries.moments import centre
+from curvecheck.summaries.moments import Moments, centre
 from curvecheck.tables.read import read_table
 from curvecheck.tables.table import Table
 
@@ -63,7 +63,8 @@ def embed(
     Returns
     -------
     A DataArray with dims ``("obs", "component")``. Its attributes record the method, columns,
-    scale, ``settings`` and ``versions``, and a ``caution`` if one column dominates.
+    scale, ``settings`` and ``versions``, PCA's ``explained`` shares of the variance, and a
+    ``caution`` if one column dominates.
 
     Examples
     --------
@@ -92,7 +93,8 @@ def embed_table(
         raise CurvecheckError(
             f"A map needs at least {least} rows; data has {count(len(table), 'row')}."
         )
-    engine, metric = ENGINES[method], options.get("metric", "euclidean")
+    engine = ENGINES[method]
+    metric = options.get("metric", options.get("activation_distance", "euclidean"))
     if engine.is_iterative:  # one memory order, because they amplify a difference in the last bit
         table = replace(table, values=np.ascontiguousarray(table.values))
     scaling = learn_scaling(table, scale)
@@ -126,6 +128,10 @@ def embed_table(
             {name: installed_version(name) for name in ("curvecheck", engine.package)}
         ),
     }
+    if method == "pca":
+        size = np.abs(z).max() or 1  # so that no square overflows
+        parts, whole = (Moments.of(x / size, diagonal=True).squares for x in (z, points))
+        attrs["explained"] = parts / whole.sum()
     if isinstance(metric, str):
         attrs["metric"] = metric
     if caution := dominance(points, table.columns, metric):

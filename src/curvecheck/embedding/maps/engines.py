@@ -21,7 +21,7 @@ Options = dict[str, Any]
 # Interpolated: in validation/embedding_speed.py the FFT loses at 50,000 rows and wins at 100,000.
 FFT_FROM_ROWS = 70_000
 _MOST_EXACT_NEIGHBOURS = 50_000
-_TINY_TABLE, _SMALL_TABLE = 100, 1000
+_SMALL_TABLE = 1000
 
 
 @dataclass(frozen=True)
@@ -36,22 +36,16 @@ class Engine:
 
 
 def _tsne_defaults(n: int, n_components: int) -> Options:
-    # High momentum with short steps reaches the KL of the usual 1,000 in about half as many.
-    if n < _TINY_TABLE:
-        early, later, momentum, step, theta = 250, 500, 0.9, 5.0, 0.5
-    elif n < _SMALL_TABLE:
-        early, later, momentum, step, theta = 50, 350, 0.95, 0.5, 0.6
-    else:
-        early, later, momentum, step, theta = 50, 500, 0.972, 0.25 * max(1, n / 5000) ** 0.5, 0.7
+    # The usual schedule. Fewer steps at a higher momentum reach the same KL, but tear sheets apart.
     return {
         "perplexity": min(30, (n - 1) / 3),
         "initialization": "pca",
         "early_exaggeration": 12,
-        "early_exaggeration_iter": early,
-        "n_iter": later,
-        "final_momentum": momentum,
-        "max_step_norm": min(5, step),
-        "theta": theta,
+        "early_exaggeration_iter": 250,
+        "n_iter": 500,
+        "final_momentum": 0.8,
+        "max_step_norm": 5,
+        "theta": 0.5,
         "learning_rate": "auto",
         "neighbors": "exact" if n <= _MOST_EXACT_NEIGHBOURS else "annoy",
         "negative_gradient_method": "fft" if n >= FFT_FROM_ROWS and n_components <= 2 else "bh",
@@ -146,8 +140,6 @@ def _som_defaults(n: int, _: int) -> Options:
 
 
 def _som(points: Array, n_components: int, seed: int, options: Options) -> Array:
-    from scipy.cluster.vq import vq
-
     if n_components != 2:
         raise CurvecheckError("A Kohonen map has n_components=2.")
     options = dict(options)
@@ -158,8 +150,8 @@ def _som(points: Array, n_components: int, seed: int, options: Options) -> Array
     som.random_weights_init(points)
     shuffled = np.random.default_rng(seed).permutation(points)
     som.train(shuffled, steps, random_order=True, verbose=on_terminal() and steps > 50_000)
-    winners = vq(points, som.get_weights().reshape(-1, points.shape[1]))[0]
-    return np.column_stack([axis.ravel()[winners] for axis in som.get_euclidean_coordinates()])
+    winners = tuple(np.transpose([som.winner(row) for row in points]))
+    return np.column_stack([axis[winners] for axis in som.get_euclidean_coordinates()])
 
 
 ENGINES = {

@@ -168,6 +168,7 @@ def _job(inputs: Inputs, measures: Iterable[str], k: Any, perplexity: float | No
     return Job(
         make_space(inputs.points, inputs.metric),
         maps,
+        inputs.dofs,
         chosen,
         np.unique(sizes),
         perplexity,

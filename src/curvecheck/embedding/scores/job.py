@@ -35,6 +35,8 @@ class Job:
 
     data: Space
     maps: Sequence[Space]
+    dofs: Sequence[float]
+    """Of each map's Student kernel."""
     measures: frozenset[str]
     k: Array
     perplexity: float
@@ -74,9 +76,7 @@ class Job:
             histograms = np.sum(
                 job.walk(_scale_histograms, sample, "Finding scales", client), axis=0
             )
-            job = replace(
-                job, scales=[kl_divergence.best_scale(histogram) for histogram in histograms]
-            )
+            job = replace(job, scales=list(map(kl_divergence.best_scale, histograms, self.dofs)))
         return job
 
     def terms(self, rows: Array, client: Any) -> list[Terms]:
@@ -161,10 +161,10 @@ class _AllPairs:
         squared = _finite(block)
         if job.bandwidths is not None:
             terms["kl_data"] = self.kl_terms
-            terms["kl"] = kl_divergence.map_terms(self.affinities, squared, 1)
+            terms["kl"] = kl_divergence.map_terms(self.affinities, squared, 1, job.dofs[place])
         if job.scales:
             terms["kl_best_scale"] = kl_divergence.map_terms(
-                self.affinities, squared, job.scales[place]
+                self.affinities, squared, job.scales[place], job.dofs[place]
             )
         if job.graph is not None:
             terms["cross_entropy"] = cross_entropy.entropy_terms(*self.edges, squared)

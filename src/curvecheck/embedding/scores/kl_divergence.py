@@ -95,16 +95,17 @@ def data_terms(affinities: Array) -> Array:
     return np.column_stack([affinities.sum(axis=1), np.vecdot(affinities, logs)])
 
 
-def map_terms(affinities: Array, squared: Array, scale: float) -> Array:
-    """For each row, with w = 1/(1 + scaled squared distance): −ΣP log w, Σw and −Σ log w.
+def map_terms(affinities: Array, squared: Array, scale: float, dof: float) -> Array:
+    """For each row, −ΣP log w, Σw and −Σ log w, where w = (1 + scaled squared distance/dof)^−dof.
 
     ``squared`` has zeros for the rows themselves.
     """
-    inverse = squared * scale**2
+    inverse = squared * (scale**2 / dof)
     inverse += 1
     logs = np.log(inverse)
-    total = np.reciprocal(inverse, out=inverse).sum(axis=1) - 1
-    return np.column_stack([np.vecdot(affinities, logs), total, logs.sum(axis=1)])
+    inverse **= -dof
+    total = inverse.sum(axis=1) - 1
+    return np.column_stack([dof * np.vecdot(affinities, logs), total, dof * logs.sum(axis=1)])
 
 
 def divergence(data: Array, map: Array, n: int) -> tuple[Array, float]:
@@ -131,15 +132,17 @@ def scale_histogram(affinities: Array, squared: Array) -> Array:
     return np.stack([counts, np.bincount(bins, affinities.ravel(), 256 * _OCTAVE_BINS)])
 
 
-def best_scale(histogram: Array) -> float:
+def best_scale(histogram: Array, dof: float) -> float:
     """The factor by which to stretch the map for the least KL."""
     used = np.flatnonzero(histogram[0])
     (counts, mass), octaves = histogram[:, used], (used + 0.5) / _OCTAVE_BINS - 127.5
     typical = np.average(octaves, weights=counts * (octaves > -126) + 1e-300)
 
     def merit(trials: Array) -> Array:
-        inverse = 1 + 2 ** (trials[..., None] + octaves)
-        return np.asarray(-np.log(inverse) @ mass / mass.sum() - np.log(1 / inverse @ counts))
+        logs = -dof * np.log1p(2 ** (trials[..., None] + octaves) / dof)
+        top = logs.max(axis=-1)  # with light tails every weight can underflow
+        total = np.exp(logs - top[..., None]) @ counts
+        return np.asarray(logs @ mass / mass.sum() - top - np.log(total))
 
     grid = np.linspace(-20, 30, 101) - max(typical, -100)
     return float(2 ** (find_peaks(merit, grid[None], 3, 21)[0] / 2))

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from curvecheck.core.types import Array
-from curvecheck.embedding.inputs import Inputs, dominance
+from curvecheck.embedding.inputs import Inputs, dominance, repetition
 from curvecheck.embedding.scores.finish import finish
 from curvecheck.embedding.scores.job import Job, Terms
 from curvecheck.embedding.scores.plot import MapPoints
@@ -57,7 +57,7 @@ def labelled_quality(
         perplexity=job.perplexity,
         n_rows=job.data.n,
         n_duplicates=0 if job.bandwidths is None else int(job.bandwidths.saturated.sum()),
-        cautions=(caution,) if caution else (),
+        cautions=tuple(filter(None, (caution, repetition(inputs.points)))),
         _picture=MapPoints(
             {name: z[queries] for name, z in inputs.maps.items()},
             [_pair_distances(space, order[:_SHEPARD_SAMPLE]) for space in (job.data, *job.maps)],

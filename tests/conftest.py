@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 import curvecheck as cc
 
@@ -19,6 +19,7 @@ settings.register_profile(
 settings.register_profile(
     "thorough", settings.get_profile("seeded"), derandomize=False, max_examples=1500
 )
+settings.register_profile("unshrunk", settings.get_profile("seeded"), phases=[Phase.generate])
 settings.load_profile("seeded")
 
 

@@ -17,6 +17,15 @@ def squared_norms(rows: Array) -> Array:
     return np.asarray(np.einsum("...j,...j->...", rows, rows))
 
 
+def column_max(values: Array) -> Array:
+    """``values.max(axis=0)``, which is slow on a narrow table unless rows are joined."""
+    n, d = values.shape
+    if not values.flags.c_contiguous or n < 64:
+        return np.asarray(values.max(axis=0))
+    stacked = values[: n - n % 64].reshape(-1, 64 * d).max(axis=0).reshape(64, d)
+    return np.asarray(np.maximum(stacked, values[-64:]).max(axis=0))
+
+
 def along_axes(values: Array, origin: Array, axes: Array) -> Array:
     """``(values - origin) @ axes``, a block at a time so that no centred copy is made."""
     blocks = row_blocks(len(values), values.shape[1], 2**16)

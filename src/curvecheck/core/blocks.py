@@ -66,9 +66,16 @@ def map_blocks(
     work: Callable[[Item], Outcome], blocks: Sequence[Item], description: str | None = None
 ) -> Iterator[Outcome]:
     """Yield ``work(block)`` in order. NumPy releases the GIL, so threads use every core."""
-    workers = min(core_count(), len(blocks))
-    if workers < 2 or threading.current_thread().name.startswith(_WORKER):
+    cores = core_count()
+    if min(cores, len(blocks)) < 2 or threading.current_thread().name.startswith(_WORKER):
         yield from progress(map(work, blocks), description, len(blocks))
         return
-    with single_threaded_blas(), ThreadPoolExecutor(workers, _WORKER) as pool:
-        yield from progress(pool.map(work, blocks), description, len(blocks))
+    with single_threaded_blas():
+        outcomes = _workers(os.getpid(), cores).map(work, blocks)
+        yield from progress(outcomes, description, len(blocks))
+
+
+@functools.cache
+def _workers(process: int, cores: int) -> ThreadPoolExecutor:
+    """Kept, as starting threads costs more than a small job. A forked process needs its own."""
+    return ThreadPoolExecutor(cores, _WORKER)

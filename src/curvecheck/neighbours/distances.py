@@ -60,19 +60,35 @@ class Space(ABC):
 
 
 class _Products(Space):
-    """‖x‖² + ‖y‖² − 2x·y, as a single matrix product."""
+    """‖x‖² + ‖y‖² − 2x·y, whose rounding error grows with the points' lengths."""
+
+    d: int
+    norms: Array
+
+    def _arithmetic(self, rows: Array, squared: Array) -> Array:
+        return np.asarray(8 * EPSILON * (4 + np.sqrt(self.d)) * (self.norms[rows] + squared))
+
+
+class Euclidean(_Products):
+    """Dense points, whose distances are a single matrix product."""
 
     def __init__(self, points: Array, grain: float) -> None:
         self.n, self.d = points.shape
         self.grain, self.norms = grain, squared_norms(points)
-        self.right = np.column_stack([points, np.ones(self.n), self.norms]).T.copy()
+        self.terms = np.empty((self.n, self.d + 2))
+        self.terms[:, :-2], self.terms[:, -2], self.terms[:, -1] = points, 1, self.norms
+
+    def between(self, rows: Array, columns: Array | slice) -> Array:
+        """Squared distances to some of the rows only."""
+        left = np.column_stack([-2 * self.terms[rows, :-2], self.norms[rows], np.ones(len(rows))])
+        return np.asarray(left @ self.terms[columns].T)
+
+    def paired(self, first: Array, second: Array) -> Array:
+        """The squared distance of each row in ``first`` from its partner."""
+        return squared_norms((self.terms.take(first, 0) - self.terms.take(second, 0))[:, :-2])
 
     def _squared(self, rows: Array) -> Array:
-        left = np.column_stack([-2 * self.right[:-2, rows].T, self.norms[rows], np.ones(len(rows))])
-        return np.asarray(left @ self.right)
-
-    def _arithmetic(self, rows: Array, squared: Array) -> Array:
-        return np.asarray(8 * EPSILON * (4 + np.sqrt(self.d)) * (self.norms[rows] + squared))
+        return self.between(rows, slice(None))
 
 
 class _SparseProducts(_Products):
@@ -167,7 +183,7 @@ def make_space(points: Any, metric: Any = "euclidean") -> Space:
     # Rows near the middle set the grain; a far row's own rounding is in its arithmetic error.
     grain = 2 * EPSILON * float(np.linalg.norm(center))
     centred = points - center
-    products, direct = _Products(centred, grain), _Metric(centred, "euclidean", grain)
+    products, direct = Euclidean(centred, grain), _Metric(centred, "euclidean", grain)
     probes = np.argsort(products.norms)[np.linspace(0, len(points) - 1, 9).astype(int)]
     distances = direct.block(probes)
     near = np.sort(np.where(distances > 0, distances, np.inf), axis=1)[:, min(10, len(points) - 1)]

@@ -1,7 +1,6 @@
 """Neighbours and ranks within a block of distances, with ties shared fairly."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 from curvecheck.core.types import Array
 from curvecheck.neighbours.distances import Space
 
-_STRIPES, _MOST_COMPARED, _SHORT_ROW = 32, 48, 1500
+_STRIPES, _MOST_COMPARED, _CROWDED = 32, 48, 8
 
 
 class Pairs(NamedTuple):
@@ -45,15 +44,27 @@ def nearest_by_tree(space: Space, rows: Array, k: int) -> tuple[Pairs, Ranks] | 
 
 @dataclass(frozen=True)
 class Block:
-    """Squared distances from the query ``rows`` to all rows of a space."""
+    """Squared distances from the query ``rows`` to all rows of a space, or to its ``columns``."""
 
     space: Space
     rows: Array
     squared: Array
+    columns: Array | None = None
 
     @classmethod
     def of(cls, space: Space, rows: Array) -> "Block":
         return cls(space, rows, space.block(rows))
+
+    @property
+    def width(self) -> int:
+        return int(self.squared.shape[1])
+
+    def _values(self, row: Array, column: Array) -> Array:
+        if self.columns is not None:
+            places = np.zeros(self.space.n, np.intp)
+            places[self.columns] = np.arange(self.width)
+            column = places[column]
+        return np.asarray(self.squared.ravel().take(row * self.width + column))
 
     def kth_bound(self, k: int) -> Array:
         """At least each row's k-th distance, and not much more: cheaper than finding it."""
@@ -68,16 +79,16 @@ class Block:
         """Each row's k nearest with all that tie with them, and perhaps a few more."""
         bound = self.kth_bound(k)
         bound = bound + 2 * self.space.tolerance(self.rows, bound)
-        return Pairs(*np.divmod(np.flatnonzero(self.squared <= bound[:, None]), self.space.n))
+        row, place = np.divmod(np.flatnonzero(self.squared <= bound[:, None]), self.width)
+        return Pairs(row, place if self.columns is None else self.columns[place])
 
     def ranks_of_nearest(self, near: Pairs) -> Ranks:
         """For the output of ``nearest``, which holds everything that these cells rank behind."""
         counts = np.bincount(near.row)
         if counts.max() > _MOST_COMPARED:
             return self.consume_ranks([near])[0]
-        values = self.squared[near]
-        table = np.full((len(counts), counts.max()), np.inf)
-        table[np.arange(counts.max()) < counts[:, None]] = values
+        values = self._values(*near)
+        table = padded(values, counts)
         slack, rivals = self.space.tolerance(self.rows[near.row], values), table[near.row]
         below, up_to = rivals < (values - slack)[:, None], rivals <= (values + slack)[:, None]
         return Ranks(below.sum(axis=1) + 1, up_to.sum(axis=1))
@@ -87,58 +98,34 @@ class Block:
         row, column = (np.concatenate(parts) for parts in zip(*wanted, strict=True))
         order = np.argsort(row, kind="stable")
         row = row[order]
-        values = self.squared[row, column[order]]
+        values = self._values(row, column[order])
         slack = self.space.tolerance(self.rows[row], values)
         limits = np.column_stack([values - slack, np.nextafter(values + slack, np.inf)])
-        count_below = self._bisect_all if self.space.n <= _SHORT_ROW else self._search_each
-        found = count_below(row, limits)
+        found = self._count_below(row, limits)
         restored = np.empty_like(found)
         restored[order] = found
         parts = np.split(restored, np.cumsum([len(pairs.row) for pairs in wanted])[:-1])
         return [Ranks(part[:, 0] + 1, part[:, 1]) for part in parts]
 
-    def _search_each(self, row: Array, limits: Array) -> Array:
-        """Row by row, sorting only the distances up to its farthest limit."""
-        starts = np.searchsorted(row, np.arange(len(self.rows) + 1))
+    def _count_below(self, row: Array, limits: Array) -> Array:
+        """A row in which few cells are below any of its limits has only those sorted."""
+        starts = np.searchsorted(row, np.arange(len(self.rows)))
+        within = self.squared < np.maximum.reduceat(limits[:, 1], starts)[:, None]
+        counts = np.bitwise_count(np.packbits(within, axis=1)).sum(axis=1, dtype=np.int32)
+        is_crowded = counts > self.width // _CROWDED
+        within[is_crowded] = False
+        few = padded(self.squared.ravel()[np.flatnonzero(within)], counts[~is_crowded])
+        many = self.squared if is_crowded.all() else self.squared[is_crowded]
         found = np.empty(limits.shape, np.intp)
-        lines = self._up_to(np.maximum.reduceat(limits[:, 1], starts[:-1]))
-        for line, start, stop in zip(lines, starts[:-1].tolist(), starts[1:].tolist(), strict=True):
-            line.sort()
-            found[start:stop] = line.searchsorted(limits[start:stop])
+        for table, members in ((few, ~is_crowded), (many, is_crowded)):
+            if (asked := members[row]).any():
+                found[asked] = _bisect(table, members.cumsum()[row[asked]] - 1, limits[asked])
         return found
-
-    def _bisect_all(self, row: Array, limits: Array) -> Array:
-        """All rows at once: on short rows, a loop over them costs more than a full sort."""
-        self.squared.sort(axis=1)
-        cells, span = self.squared.ravel(), self.space.n
-        first = (row * span)[:, None]
-        place = np.repeat(first, 2, axis=1)
-        while half := span // 2:
-            place += half * (cells[half - 1 :].take(place) < limits)
-            span -= half
-        return np.asarray(place - first)  # a row's last cell, itself, is never below a limit
-
-    def _up_to(self, limits: Array) -> Iterator[Array]:
-        """For each row, its distances below its limit, and perhaps others, in any order."""
-        within, n = self.squared < limits[:, None], self.space.n
-        if np.count_nonzero(within) < within.size // 8:
-            cells = np.flatnonzero(within)
-            values = self.squared.ravel()[cells]
-            edges = cells.searchsorted(n * np.arange(len(limits) + 1)).tolist()
-            yield from (values[start:stop] for start, stop in itertools.pairwise(edges))
-            return
-        for line, inside in zip(self.squared, within, strict=True):
-            count = np.count_nonzero(inside)
-            if count < 0.8 * n:
-                line.partition(count)
-            yield line[:count] if count < 0.8 * n else line
 
     def all_ranks(self) -> Ranks:
         """Of every cell; a row itself has rank n. Where nothing ties, ``high is low``."""
         b, n = self.squared.shape
-        order = np.argsort(self.squared, axis=1)
-        order += n * np.arange(b)[:, None]
-        ordered = self.squared.ravel()[order]
+        order, ordered, gaps = _sorted_cells(self.squared)
         places = np.broadcast_to(np.arange(1, n + 1, dtype=np.int32), (b, n))
 
         def unsorted(ranks: Array) -> Array:
@@ -146,7 +133,6 @@ class Block:
             restored[order] = ranks
             return restored.reshape(b, n)
 
-        gaps = np.diff(ordered, axis=1)
         if (gaps.min(axis=1) > self.space.tolerance(self.rows, ordered[:, -2])).all():
             ranks = unsorted(places)
             return Ranks(ranks, ranks)
@@ -155,3 +141,45 @@ class Block:
         low = np.maximum.accumulate(np.where(apart[:, :-1], places, 0), axis=1)
         high = np.minimum.accumulate(np.where(apart[:, 1:], places, n)[:, ::-1], axis=1)[:, ::-1]
         return Ranks(unsorted(low), unsorted(high))
+
+
+def padded(values: Array, counts: Array) -> Array:
+    """Rows of ``counts`` values, each followed by at least one infinity."""
+    filled = np.arange(counts.max(initial=0) + 1) < counts[:, None]
+    table = np.full(filled.shape, np.inf)
+    table[filled] = values
+    return table
+
+
+def _bisect(table: Array, row: Array, limits: Array) -> Array:
+    """How many cells of ``row`` are below each limit. Every row must hold an infinity."""
+    table.sort(axis=1)
+    cells, span = table.ravel(), table.shape[1]
+    first = (row * span)[:, None]
+    place = np.repeat(first, 2, axis=1)
+    while half := span // 2:
+        place += half * (cells[half - 1 :].take(place) < limits)
+        span -= half
+    return np.asarray(place - first)
+
+
+def _sorted_cells(squared: Array) -> tuple[Array, Array, Array]:
+    """Row by row in rising order: the cells' flat positions, their values and the steps between.
+
+    A sort is three times as fast as an argsort, so each value carries its column in its last bits.
+    Rows in which those bits mattered are sorted again.
+    """
+    b, n = squared.shape
+    last_bits, starts = (1 << n.bit_length()) - 1, n * np.arange(b)[:, None]
+    order = squared.view(np.int64) & ~last_bits
+    order |= np.arange(n)
+    order.sort(axis=1)
+    order &= last_bits
+    order += starts
+    ordered = squared.ravel().take(order)
+    gaps = np.diff(ordered, axis=1)
+    for row in np.flatnonzero(gaps.min(axis=1) < 0):
+        again = ordered[row].argsort(kind="stable")
+        order[row], ordered[row] = order[row, again], ordered[row, again]
+        gaps[row] = np.diff(ordered[row])
+    return order, ordered, gaps

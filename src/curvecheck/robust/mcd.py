@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from curvecheck.core.algebra import as_divisor, squared_norms
+from curvecheck.core.algebra import as_divisor, column_max, squared_norms
 from curvecheck.core.blocks import map_blocks, row_blocks, single_threaded_blas
 from curvecheck.core.types import Array
 from curvecheck.core.whitening import full_whitener
@@ -47,7 +47,7 @@ def spread_rows(values: Array, size: int) -> Array:
     """A sample that is the same whatever the rows' order, the columns' order or their units."""
     moments = Moments.of(values, diagonal=True)
     spread = as_divisor(np.sqrt(moments.squares / moments.n))
-    traits = np.nan_to_num((values.max(axis=0) - moments.mean) / spread, posinf=0)
+    traits = np.nan_to_num((column_max(values) - moments.mean) / spread, posinf=0)
     return evenly_spaced(projection(values, moments.mean, spread, traits), size)
 
 

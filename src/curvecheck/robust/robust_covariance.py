@@ -131,7 +131,7 @@ def robust_covariance(
     z = scale.standardise(values)
     h = half_size(n, d)
     raw_support = mcd_support(z, h)
-    raw = Moments.of(z[raw_support])
+    raw = Moments.of(z.compress(raw_support, axis=0))
     singular = _flat_columns(raw.covariance)
     near, share = raw, h
     if singular.any():
@@ -140,7 +140,7 @@ def robust_covariance(
             if not _flat_columns(near.covariance).any():
                 break
     support = _distances(z, near.mean, near.covariance) <= raw_cutoff(n, d, share)
-    final = Moments.of(z[support])
+    final = Moments.of(z.compress(support, axis=0))
     covariance = final.covariance * consistency_factor(_REWEIGHTED_SHARE, d)
     raw_factor = consistency_factor(h / n, d) * small_sample_factor(n, d, h / n)
 
@@ -156,7 +156,7 @@ def robust_covariance(
         raw_logdet=-np.inf if singular.any() else float(logdet),
         distances=xr.DataArray(_distances(z, final.mean, covariance), table.row_coords(), "obs"),
         singular=tuple(index[singular]),
-        exact_fits=tuple(_exact_fits(values[raw_support][:, singular], index[singular].tolist())),
+        exact_fits=tuple(_exact_fits(values[:, singular][raw_support], index[singular].tolist())),
         **table.left_out,
     )
 

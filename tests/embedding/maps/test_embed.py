@@ -66,11 +66,18 @@ def test_colours_follow_row_labels(iris):
     assert len(cc.plot_embedding(z, color=iris["Species"]).collections) == 3
 
 
-def test_tsne_does_not_tear_a_line():
-    rng = np.random.default_rng(1)
-    line = np.column_stack([rng.uniform(0, 100, 400), rng.normal(0, 0.3, (400, 3))])
+@pytest.mark.parametrize("seed", range(6))
+def test_tsne_does_not_tear_a_line(seed):
+    line = np.random.default_rng(seed).uniform(0, [100, 0.1, 0.1], (800, 3))
     z = cc.embed(line).values
     assert linkage(z, "single")[-1, 2] < 0.04 * np.ptp(z, axis=0).max()
+
+
+def test_a_callback_sees_the_loss_and_can_stop_tsne(iris):
+    losses = []
+    cc.embed(iris, callbacks=lambda step, loss, z: losses.append(loss) or len(losses) == 7)
+    assert len(losses) == 7
+    assert 0 < losses[-1] < losses[0]
 
 
 @pytest.mark.parametrize("dof", [0.6, 100])

@@ -19,6 +19,7 @@ from curvecheck.embedding.measures import MEASURES
 from curvecheck.embedding.scores.finish import finish
 from curvecheck.embedding.scores.job import Job
 from curvecheck.neighbours.distances import make_space
+from curvecheck.neighbours.pruning import huddles, pruned_block
 from curvecheck.neighbours.ranks import Block
 
 UNLABELLED = frozenset(MEASURES) - {"neighborhood_hit"}
@@ -55,7 +56,7 @@ def test_equals_brute_force_at_any_block_size(pair, draw):
     n = len(pair[0])
     k, size = draw.draw(st.integers(1, 3) | st.integers(1, n - 2)), draw.draw(st.integers(1, n))
     job = replace(job_for(*pair, k), block_rows=size).prepared(np.arange(n), None)
-    with patch("curvecheck.neighbours.ranks._SHORT_ROW", draw.draw(st.sampled_from([0, n]))):
+    with patch("curvecheck.neighbours.ranks._CROWDED", draw.draw(st.sampled_from([1, 3, 8]))):
         (terms,) = job.terms(np.arange(n), None)
     scores, expected = finish(job, terms), brute_force(*pair, k)
     for name, rows in expected.items():
@@ -74,6 +75,44 @@ def test_neighbours_from_a_tree_equal_brute_force(pair, untied, draw):
         points = cc.embedding_quality(data, z, k=k, measures=["trustworthiness", "recall"]).points
     for name in points:
         assert_allclose(points[name], brute_force(data, z, k)[name], atol=1e-12)
+
+
+@given(strategies.maps(max_rows=60), st.booleans(), st.data())
+def test_leaving_out_far_rows_changes_no_score(pair, untied, draw):
+    rng = np.random.default_rng(0)
+    apart = rng.integers(0, 4, (len(pair[0]), 1)) * 8.0
+    data, z = (x + apart * max(1, np.abs(x).max()) for x in pair)
+    z = z + untied * rng.random(z.shape)
+    job = replace(job_for(data, z, draw.draw(st.integers(1, 3))), block_rows=6)
+    names = draw.draw(st.sets(st.sampled_from(["trustworthiness", "continuity"]), min_size=1))
+    (whole,) = replace(job, measures=names).terms(np.arange(len(z)), None)
+    with (
+        patch("curvecheck.neighbours.distances._LEAST_TREE_ROWS", 0),
+        patch("curvecheck.neighbours.pruning._LEAST_ROWS", 0),
+    ):
+        job = replace(job, measures=names, maps=[make_space(z)])
+        (pruned,) = job.terms(np.arange(len(z)), None)
+    for name in names:
+        assert_allclose(pruned[name], whole[name], atol=1e-12)
+
+
+def test_clusters_are_scored_without_most_of_their_distances(rng):
+    data = rng.normal(size=(2400, 6)) + rng.normal(0, 9, (8, 6)).repeat(300, axis=0)
+    space, z = make_space(data), data[:, :3]
+    blocks = [pruned_block(space, rows, 15, []) for rows in huddles(space, np.arange(2400), 64)]
+    assert sum(block.squared.size for block in blocks) < 2400**2 / 3
+    assert cc.trustworthiness(data, z) == pytest.approx(
+        manifold.trustworthiness(data, z, n_neighbors=15), abs=1e-12
+    )
+    assert cc.continuity(data, z) == pytest.approx(
+        manifold.trustworthiness(z, data, n_neighbors=15), abs=1e-12
+    )
+
+
+def test_distances_that_differ_in_their_last_bits_are_ranked_in_order():
+    distances = 1 + 2.0**-43 * np.arange(2000.0)[::-1]
+    block = Block(make_space(np.ones((1, 1)) - 1, "precomputed"), np.array([0]), distances[None])
+    assert block.all_ranks().low[0].tolist() == list(range(2000, 0, -1))
 
 
 @given(strategies.maps())

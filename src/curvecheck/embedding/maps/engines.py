@@ -8,20 +8,16 @@ from typing import Any
 import numpy as np
 
 from curvecheck.core.algebra import along_axes
-from curvecheck.core.blocks import core_count, on_terminal, progress
+from curvecheck.core.blocks import on_terminal
 from curvecheck.core.errors import CurvecheckError
 from curvecheck.core.memory import check_fits
 from curvecheck.core.optional import require
 from curvecheck.core.types import Array
 from curvecheck.curves.learning import principal_axes
+from curvecheck.embedding.maps import tsne
 from curvecheck.summaries.moments import Moments, centre, safe_unit
 
 Options = dict[str, Any]
-
-# Interpolated: in validation/embedding_speed.py the FFT loses at 50,000 rows and wins at 100,000.
-FFT_FROM_ROWS = 70_000
-_MOST_EXACT_NEIGHBOURS = 50_000
-_SMALL_TABLE = 1000
 
 
 @dataclass(frozen=True)
@@ -33,44 +29,6 @@ class Engine:
     """From the points, the number of components, a seed and the options."""
     random_start: Options
     is_iterative: bool = True
-
-
-def _tsne_defaults(n: int, n_components: int) -> Options:
-    # The usual schedule. Fewer steps at a higher momentum reach the same KL, but tear sheets apart.
-    return {
-        "perplexity": min(30, (n - 1) / 3),
-        "initialization": "pca",
-        "early_exaggeration": 12,
-        "early_exaggeration_iter": 250,
-        "n_iter": 500,
-        "final_momentum": 0.8,
-        "max_step_norm": 5,
-        "theta": 0.5,
-        "learning_rate": "auto",
-        "neighbors": "exact" if n <= _MOST_EXACT_NEIGHBOURS else "annoy",
-        "negative_gradient_method": "fft" if n >= FFT_FROM_ROWS and n_components <= 2 else "bh",
-    }
-
-
-def _tsne(points: Array, n_components: int, seed: int, options: Options) -> Array:
-    if options["perplexity"] > (len(points) - 1) / 3:  # openTSNE would lower it, with a log line
-        raise CurvecheckError(
-            f"perplexity={options['perplexity']} is too large for {len(points):,} rows; "
-            f"it can be at most {(len(points) - 1) / 3:.4g}."
-        )
-    has_no_pca = options.get("metric") == "precomputed" or points.shape[1] < n_components
-    if has_no_pca and str(options["initialization"]) == "pca":
-        options["initialization"] = "spectral"
-    rounds = (options["early_exaggeration_iter"] + options["n_iter"]) // 50
-    # OpenMP threads gain nothing on a small table, and stall badly on a busy machine.
-    jobs = core_count() if len(points) >= _SMALL_TABLE else 1
-    extras: Options = {"n_jobs": jobs, "random_state": seed}
-    if on_terminal():
-        ticks = iter(progress(range(rounds), "t-SNE", rounds))
-        extras["callbacks"] = lambda *_: next(ticks, None) and False
-    return np.asarray(
-        require("openTSNE", "embed").TSNE(n_components, **extras | options).fit(points)
-    )
 
 
 def _umap_defaults(n: int, _: int) -> Options:
@@ -155,7 +113,7 @@ def _som(points: Array, n_components: int, seed: int, options: Options) -> Array
 
 
 ENGINES = {
-    "tsne": Engine("openTSNE", _tsne_defaults, _tsne, {"initialization": "random"}),
+    "tsne": Engine("openTSNE", tsne.defaults, tsne.run, {"initialization": "random"}),
     "umap": Engine("umap-learn", _umap_defaults, _umap, {}),
     "pca": Engine("numpy", lambda *_: {}, _pca, {}, is_iterative=False),
     "mds": Engine(

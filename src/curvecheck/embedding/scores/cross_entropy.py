@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from curvecheck.core.types import Array
-from curvecheck.neighbours.ranks import Block, Pairs
+from curvecheck.neighbours.ranks import Block, Pairs, padded
 
 # Map weights are 1/(1 + a·distance^2b), with umap-learn's values for its default min_dist of 0.1.
 _A, _B = 1.5769434603, 0.8950608779
@@ -32,13 +32,14 @@ class FuzzyGraph:
     def fit(cls, block: Block, k: int) -> FuzzyGraph:
         """As in umap-learn, a row counts as the first of its own k neighbours."""
         others = max(1, k - 1)
-        near = np.sort(np.partition(block.squared, others - 1, axis=1)[:, :others], axis=1)
+        pairs = block.nearest(others)
+        values = block.squared[pairs]
+        near = np.sort(padded(values, np.bincount(pairs.row)), axis=1)[:, :others]
         radius = near[:, -1]
         slack = block.space.tolerance(block.rows, radius)
         inside = (near < (radius - slack)[:, None]).sum(axis=1)
-        share = (others - inside) / (
-            (block.squared <= (radius + slack)[:, None]).sum(axis=1) - inside
-        )
+        reached = np.bincount(pairs.row, values <= (radius + slack)[pairs.row])
+        share = (others - inside) / (reached - inside)
         positive = near > block.space.tolerance(block.rows, np.zeros(len(near)))[:, None]
         distances = np.sqrt(np.where(positive, near, 0))
         rho = distances[np.arange(len(near)), positive.argmax(axis=1)]

@@ -16,6 +16,7 @@ from curvecheck.embedding.scores import cross_entropy, kl_divergence
 from curvecheck.embedding.scores.neighbourhoods import Neighbours, RecallCurve, chance_faithfulness
 from curvecheck.embedding.scores.stress import distance_terms
 from curvecheck.neighbours.distances import Space
+from curvecheck.neighbours.pruning import can_prune, huddles, pruned_block
 from curvecheck.neighbours.ranks import Block, Pairs, Ranks, nearest_by_tree
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ FROM_MAP_NEIGHBOURS = frozenset({"trustworthiness", "recall", "mrre_false", "nei
 FROM_DATA_NEIGHBOURS = frozenset({"continuity", "mrre_missing"})
 _KL = frozenset({"kl", "kl_best_scale"})
 _DISTANCES = frozenset({"stress", "shepard"})
-_BLOCK_CELLS = 700_000
+_BLOCK_CELLS, _HUDDLE_ROWS = 320_000, 256
 _CLUSTER_TASKS = 64
 
 
@@ -47,14 +48,18 @@ class Job:
     graph: cross_entropy.FuzzyGraph | None = None
     scales: Sequence[float] = ()
 
+    @property
+    def needs_all_pairs(self) -> bool:
+        return bool(self.measures - FROM_MAP_NEIGHBOURS - FROM_DATA_NEIGHBOURS)
+
+    def _in_order(self, rows: Array) -> list[Array]:
+        # Blocks should fit the cache, but products of very few rows are slow.
+        size = self.block_rows or int(np.clip(_BLOCK_CELLS // self.data.n, 12, 256))
+        return np.split(rows, np.arange(size, len(rows), size))
+
     def walk(
-        self, work: Callable[[Job, Array], T], rows: Array, label: str, client: Any
+        self, work: Callable[[Job, Array], T], blocks: list[Array], label: str, client: Any
     ) -> list[T]:
-        # Products of very few rows are slow. Scores of neighbours alone keep few copies of a
-        # block, so theirs can be larger.
-        least = 12 if self.measures - FROM_MAP_NEIGHBOURS - FROM_DATA_NEIGHBOURS else 48
-        size = self.block_rows or int(np.clip(_BLOCK_CELLS // self.data.n, least, 256))
-        blocks = np.split(rows, np.arange(size, len(rows), size))
         if client is None:
             return list(map_blocks(partial(work, self), blocks, label))
         # In the graph, not scattered, so that the cluster can resend it to a replaced worker.
@@ -69,30 +74,35 @@ class Job:
     def prepared(self, sample: Array, client: Any) -> Job:
         job = replace(self, curve=RecallCurve(self.data.n) if "rnx_area" in self.measures else None)
         if self.measures & {*_KL, "cross_entropy"}:
-            parts = job.walk(_calibrate, np.arange(self.data.n), "Finding bandwidths", client)
+            blocks = self._in_order(np.arange(self.data.n))
+            parts = job.walk(_calibrate, blocks, "Finding bandwidths", client)
             bandwidths, graph = map(_joined, zip(*parts, strict=True))
             job = replace(job, bandwidths=bandwidths, graph=graph)
         if "kl_best_scale" in self.measures:
-            histograms = np.sum(
-                job.walk(_scale_histograms, sample, "Finding scales", client), axis=0
-            )
+            parts = job.walk(_scale_histograms, self._in_order(sample), "Finding scales", client)
+            histograms = np.sum(parts, axis=0)
             job = replace(job, scales=list(map(kl_divergence.best_scale, histograms, self.dofs)))
         return job
 
     def terms(self, rows: Array, client: Any) -> list[Terms]:
-        """For each map, per-row scores or the per-row sums that they follow from."""
-        blocks = self.walk(_score_block, rows, "Scoring", client)
+        """For each map, per-row scores or the sums that they follow from. ``rows`` must rise."""
+        if can_prune(self.data) and not self.needs_all_pairs:
+            blocks = huddles(self.data, rows, self.block_rows or _HUDDLE_ROWS)
+        else:
+            blocks = self._in_order(rows)
+        found = self.walk(_score_block, blocks, "Scoring", client)
+        back = np.argsort(np.concatenate(blocks))
         return [
             {
-                name: np.concatenate([block[place][name] for block in blocks])
-                for name in blocks[0][place]
+                name: np.concatenate([block[place][name] for block in found])[back]
+                for name in found[0][place]
             }
             for place in range(len(self.maps))
         ]
 
     def chance_with_ties(self, sample: Array) -> Array:
         """Chance trustworthiness, then each map's chance continuity, shaped (1 + maps, k)."""
-        blocks = self.walk(_chance_block, sample, "Finding chance levels", None)
+        blocks = self.walk(_chance_block, self._in_order(sample), "Finding chance levels", None)
         return np.asarray(np.concatenate(blocks, axis=1).mean(axis=1))
 
 
@@ -179,22 +189,34 @@ def _ranks(block: Block, own: list[Pairs], others: list[Pairs]) -> list[Ranks]:
 
 
 def _score_block(job: Job, rows: Array) -> list[Terms]:
-    data, most = Block.of(job.data, rows), int(job.k.max())
+    most = int(job.k.max())
+    of_data = most if job.measures & FROM_DATA_NEIGHBOURS else 0
+    of_maps = most if job.measures & FROM_MAP_NEIGHBOURS else 0
+    by_tree = [
+        nearest_by_tree(space, rows, most) if of_maps and not job.needs_all_pairs else None
+        for space in job.maps
+    ]
+    if job.needs_all_pairs or (of_maps and not all(by_tree)):
+        data = Block.of(job.data, rows)
+    else:
+        data = pruned_block(job.data, rows, of_data, [found[0] for found in by_tree if found])
     all_pairs = _AllPairs(job, data)
-    from_data = [data.nearest(most)] if job.measures & FROM_DATA_NEIGHBOURS else []
+    from_data = [data.nearest(most)] if of_data else []
     terms: list[Terms] = []
     from_maps, in_maps = [], []
-    for place, space in enumerate(job.maps):
-        if job.measures <= FROM_MAP_NEIGHBOURS and (quick := nearest_by_tree(space, rows, most)):
-            terms.append({})
-            from_maps.append(quick[0])
-            in_maps.append([quick[1]])
+    for place, (space, quick) in enumerate(zip(job.maps, by_tree, strict=True)):
+        if job.needs_all_pairs or (of_maps and not quick):
+            block = Block.of(space, rows)
+            terms.append(all_pairs.terms(place, block))
+            near = [block.nearest(most)] if of_maps else []
+            from_maps += near
+            in_maps.append(_ranks(block, near, from_data))
             continue
-        block = Block.of(space, rows)
-        terms.append(all_pairs.terms(place, block))
-        near = [block.nearest(most)] if job.measures & FROM_MAP_NEIGHBOURS else []
-        from_maps += near
-        in_maps.append(_ranks(block, near, from_data))
+        terms.append({})
+        in_maps.append([quick[1]] if quick else [])
+        from_maps += [quick[0]] if quick else []
+        if from_data:
+            in_maps[-1] += pruned_block(space, rows, 0, from_data).consume_ranks(from_data)
     if not from_maps and not from_data:
         return terms
 

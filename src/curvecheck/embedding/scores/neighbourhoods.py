@@ -91,13 +91,8 @@ class RecallCurve:
     def of(self, data: Ranks, map: Ranks) -> Array:
         """Each row's curve."""
         b, width = len(data.low), len(self.sizes) + 1
-        offsets = width * np.arange(b)[:, None]
-        whole = self._first_reaching[np.maximum(data.high, map.high)]
-        shared = (
-            np.bincount((whole + offsets).ravel(), minlength=b * width)
-            .reshape(b, width)
-            .cumsum(axis=1)
-        )
+        whole = self._first_reaching.take(np.maximum(data.high, map.high))
+        shared = np.array([np.bincount(row, minlength=width) for row in whole]).cumsum(axis=1)
         if data.low is not data.high or map.low is not map.high:
             # A tied pair is a part member at each K between its lowest and highest ranks.
             begins = self._first_reaching[np.maximum(data.low, map.low)].ravel()

@@ -1,0 +1,135 @@
+"""The ways in which ``mutations.py`` breaks the statistical code."""
+
+import ast
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+PACKAGE = ROOT / "src" / "curvecheck"
+STATISTICAL = (
+    "significance/**/*.py", "outliers/**/*.py", "robust/*.py", "gates/limits/*.py",
+    "gates/checks/*.py", "properties/*.py", "embedding/scores/*.py", "neighbours/*.py",
+    "summaries/*.py", "core/distributions.py", "core/multiplicity.py", "core/whitening.py",
+)  # fmt: skip
+WORDS_AND_PICTURES = ("plot", "plot_data", "result", "manova_result", "labelling")
+SWAPS = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult}
+REVERSALS = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Gt: ast.Lt, ast.GtE: ast.LtE}
+
+
+@dataclass(frozen=True)
+class Mutant:
+    path: Path
+    line: int
+    change: str
+    name: str
+    """The same while its statement is unchanged, wherever that moves in the file."""
+    source: str
+    lines: tuple[tuple[Path, int], ...]
+    """A test can notice the mutant only if it runs one of these."""
+    constant: str = ""
+
+    @property
+    def folder(self):
+        return self.path.relative_to(PACKAGE).parts[0]
+
+    @property
+    def place(self):
+        return f"{self.path.relative_to(PACKAGE)}:{self.line}"
+
+    def undone(self):
+        return replace(self, source=self.path.read_text())
+
+
+def all_mutants(seed, sampled):
+    """Every constant's two, and a sample of the rest that edits elsewhere do not reshuffle."""
+    paths = sorted(path for pattern in STATISTICAL for path in PACKAGE.glob(pattern))
+    trees = {path: ast.parse(path.read_text()) for path in PACKAGE.rglob("*.py")}
+    constants, steps = [], []
+    for path in paths:
+        if path.stem not in WORDS_AND_PICTURES:
+            constants += _moved_constants(path, trees)
+            steps += _broken_steps(path, trees[path])
+    steps.sort(key=lambda mutant: hashlib.sha1(f"{seed}{mutant.name}".encode()).digest())
+    return steps[:sampled] + constants
+
+
+def _mutant(path, node, new, context, lines, constant=""):
+    text = path.read_bytes().splitlines(keepends=True)
+    before = b"".join(text[: node.lineno - 1]) + text[node.lineno - 1][: node.col_offset]
+    after = text[node.end_lineno - 1][node.end_col_offset :] + b"".join(text[node.end_lineno :])
+    change = f"{constant} {ast.unparse(node)} → {new}".strip()
+    name = f"{path.relative_to(PACKAGE)} {context} {change}"
+    source = f"{before.decode()}({new}){after.decode()}"
+    return Mutant(path, node.lineno, change, name, source, tuple(lines), constant)
+
+
+def _is_number(node):
+    return isinstance(node, ast.Constant) and type(node.value) in (int, float)
+
+
+def _tenfold(value):
+    if isinstance(value, int):
+        return value * 10, value // 10
+    if 0.1 <= value < 1:  # a share stays a share
+        odds = value / (1 - value)
+        return round(10 * odds / (1 + 10 * odds), 4), round(odds / (10 + odds), 4)
+    return value * 10, value / 10
+
+
+def _moved_constants(path, trees):
+    for statement in trees[path].body:
+        if not isinstance(statement, ast.Assign):
+            continue
+        sides = statement.targets[0], statement.value
+        names, values = (getattr(side, "elts", [side]) for side in sides)
+        for name, value in zip(names, values, strict=False):
+            if len(names) != len(values) or not _is_number(value):
+                continue
+            files = [path] if name.id.startswith("_") else trees
+            lines = [
+                (file, node.lineno)
+                for file in files
+                for node in ast.walk(trees[file])
+                if isinstance(node, ast.Name) and node.id == name.id
+            ]
+            for new in _tenfold(value.value):
+                yield _mutant(path, value, repr(new), "", lines, name.id)
+
+
+def _broken_steps(path, tree):
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    seen = set()
+    for function in functions:
+        for statement in function.body:
+            for place, node in enumerate(_computing_nodes(statement)):
+                if node not in seen and (broken := _broken(node)):
+                    seen.add(node)
+                    target, new = broken
+                    lines = [(path, line) for line in range(target.lineno, target.end_lineno + 1)]
+                    context = f"{function.name} {ast.unparse(statement)[:60]} {place}"
+                    yield _mutant(path, target, new, context, lines)
+
+
+def _computing_nodes(node):
+    """Its descendants, apart from messages, assertions and indexing."""
+    if isinstance(node, ast.Raise | ast.Assert | ast.JoinedStr):
+        return
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if not (isinstance(node, ast.Subscript) and child is node.slice):
+            yield from _computing_nodes(child)
+
+
+def _broken(node):
+    """The node to replace, and its replacement."""
+    if isinstance(node, ast.BinOp) and type(node.op) in SWAPS:
+        return node, ast.unparse(ast.BinOp(node.left, SWAPS[type(node.op)](), node.right))
+    if isinstance(node, ast.Compare) and type(node.ops[0]) in REVERSALS:
+        ops = [REVERSALS[type(node.ops[0])](), *node.ops[1:]]
+        return node, ast.unparse(ast.Compare(node.left, ops, node.comparators))
+    if isinstance(node, ast.If | ast.IfExp):
+        return node.test, "False"
+    if _is_number(node) and node.value not in (0, 1) and 1e-4 < node.value < 1e4:
+        return node, repr(node.value * 2)
+    return None

@@ -22,8 +22,13 @@ COMMANDS = [
     "screen t.csv",
     "compare t.csv --by group",
     "validate t.csv --reference screen.json",
+    "update t.csv --reference screen.json --out updated.json",
     "embed t.csv --method pca",
 ]
+GROWS_WITH = {
+    "10× groups": ["compare", "manova", "covariance_test"],
+    "10× batches": ["batches", "history", "update"],
+}
 
 
 def warm(work, given):
@@ -69,15 +74,18 @@ def all_functions(args):
 
 def all_growth(args):
     rng = np.random.default_rng(args.seed)
-    usual, tenfold = Input(rng, 100_000, 12), Input(rng, 1_000_000, 12)
+    usual = {"n": 50_000, "d": 10, "n_groups": 4, "n_batches": 6}
+    sizes = dict(zip(["10× rows", "10× columns", *GROWS_WITH], usual, strict=True))
+    base = Input(rng, **usual)
+    grown = {label: Input(rng, **usual | {size: 10 * usual[size]}) for label, size in sizes.items()}
     for name, job in JOBS.items():
         if job.takes_all_rows and not name.startswith("assert"):
-            small, large = (warm(job.ours, given) for given in (usual, tenfold))
-            yield {
-                "Function": f"`{name}`",
-                "1,000,000×12 (ms)": ms(large),
-                "Times as long as 100,000×12": f"{large / small:.1f}",
-            }
+            time = warm(job.ours, base)
+            row = {"Function": f"`{name}`", "50,000×10, 4 groups, 6 batches (ms)": ms(time)}
+            for label, given in grown.items():
+                applies = any(word in name for word in GROWS_WITH.get(label, [""]))
+                row[label] = f"{warm(job.ours, given) / time:.1f}×" if applies else ""
+            yield row
 
 
 def all_commands(args):

@@ -20,9 +20,9 @@ import curvecheck as cc
 class Input:
     """A table as users have it, and its complete rows as a plain matrix for the peers."""
 
-    def __init__(self, rng, n, d, messy=False):
+    def __init__(self, rng, n, d, messy=False, n_groups=2, n_batches=14):
         rows = rng.normal(size=(n, d)) + rng.normal(size=(n, 1))
-        groups = rng.integers(0, 12 if messy else 2, n)
+        groups = rng.integers(0, 12 if messy else n_groups, n)
         if messy:  # skew, ties, missing cells, many groups, float32 and polars
             rows[:, :3], rows[:, 3] = np.exp(rows[:, :3] / 2), rows[:, 3].round()
             rows[rng.random(rows.shape) < 0.01] = np.nan
@@ -31,6 +31,8 @@ class Input:
         self.table = lib("polars").from_pandas(frame) if messy else frame
         self.numbers, self.matrix = numbers, numbers.dropna().to_numpy("f8")
         self.codes = groups[numbers.notna().all(axis=1)]
+        self.batches = [numbers[start::n_batches] for start in range(n_batches)]
+        self.clustered = frame.assign(subject=groups * n + frame.index // (6 * n_groups))
         self.halves = self.matrix[::2], self.matrix[1::2]
         self.few, self.fewer = self.matrix[:3000], self.matrix[:400]
         self.map, self.d = self.few[:, :2].copy(), d
@@ -49,6 +51,10 @@ class Input:
         return cc.Screen.fit(self.table)
 
     @cached_property
+    def history(self):
+        return cc.Screen.fit(self.batches)
+
+    @cached_property
     def forest(self):
         return forest().fit(self.matrix)
 
@@ -63,7 +69,7 @@ class StoredInput:
         return pickle.loads((self.folder / name).read_bytes())
 
     def store(self, given):
-        for name in {*vars(given), "curves", "few_curves", "screen", "forest"}:
+        for name in {*vars(given), "curves", "few_curves", "screen", "history", "forest"}:
             (self.folder / name).write_bytes(pickle.dumps(getattr(given, name)))
 
 
@@ -133,6 +139,10 @@ PRODUCT = "floor: matrix product", lambda i: i.matrix @ i.basis
 COV = "floor: `numpy.cov`", lambda i: np.cov(i.matrix, rowvar=False)
 ROW = "floor: one row's curve", lambda i: cc.andrews_curves(i.matrix[:1]), False
 KS = "floor: `ks_2samp` by column", lambda i: lib("scipy.stats").ks_2samp(*i.halves)
+NIGHT = (
+    "floor: `ks_2samp` by column",
+    lambda i: lib("scipy.stats").ks_2samp(i.matrix[::14], i.matrix),
+)
 FOREST = "`IsolationForest`", lambda i: forest().fit_predict(i.matrix)
 TRUST = (
     "scikit-learn's `trustworthiness`",
@@ -172,6 +182,16 @@ JOBS = {
     "manova": Job(
         lambda i: cc.manova(i.table, "group + x0", **OMIT), "floor: statsmodels' `MANOVA`", manova
     ),
+    "compare, clustered": Job(
+        lambda i: cc.compare(i.clustered, by="group", cluster="subject", **OMIT),
+        "floor: statsmodels' `MANOVA`",
+        manova,
+    ),
+    "compare, by ranks": Job(
+        lambda i: cc.compare(i.table, by="group", method="rank", **OMIT),
+        "floor: `kruskal` by column",
+        lambda i: lib("scipy.stats").kruskal(*by_group(i)),
+    ),
     "normality_test": Job(lambda i: cc.normality_test(i.table, **OMIT), *COV),
     "covariance_test": Job(
         lambda i: cc.covariance_test(i.table, by="group", **OMIT),
@@ -201,6 +221,13 @@ JOBS = {
     ),
     "drift_test": Job(lambda i: cc.drift_test(i.table, i.screen), *KS),
     "validate": Job(lambda i: cc.validate(i.table, i.screen), *KS),
+    "Screen.fit, batches": Job(
+        lambda i: cc.Screen.fit(i.batches),
+        "`IsolationForest.fit`",
+        lambda i: forest().fit(i.matrix),
+    ),
+    "validate, with a history": Job(lambda i: cc.validate(i.batches[0], i.history), *NIGHT),
+    "Screen.update": Job(lambda i: i.history.update(i.batches[0]), *NIGHT),
     "embed, PCA": Job(
         lambda i: cc.embed(i.table, method="pca", **OMIT),
         "scikit-learn, from a DataFrame",

@@ -28,10 +28,22 @@ class AndrewsTransformer(
     _base.TransformerMixin,  # type: ignore[misc, name-defined]
     _base.BaseEstimator,  # type: ignore[misc, name-defined]
 ):
-    """Rows to their curves' values on the grid ``t_``; options are those of ``andrews_curves``.
+    """A scikit-learn transformer from rows to their curves' values on the grid ``t_``.
 
     ``fit`` learns the scale and order; ``order="separation"`` takes its groups from ``y``.
+    ``transform`` returns one column for each t.
 
+    Parameters
+    ----------
+    t, n_points, scale, order, basis
+        As for ``andrews_curves``.
+
+    References
+    ----------
+    Andrews (1972), Biometrics 28, 125-136.
+
+    Examples
+    --------
     >>> AndrewsTransformer(n_points=5).fit_transform([[0, 0, 1], [1, 0, 0]]).round(2)[1]
     array([0.71, 0.71, 0.71, 0.71, 0.71])
     """
@@ -66,10 +78,21 @@ class AndrewsTransformer(
 class OutlierScreen(_base.OutlierMixin, _base.BaseEstimator):  # type: ignore[misc, name-defined]
     """A ``Screen`` as an outlier detector: ``predict`` gives −1 for outliers and 1 for the rest.
 
-    scikit-learn expects a row's label not to depend on the other rows, so ``alpha`` is the rate
-    for each row (``control="row"``). For one rate over a whole batch, and for reasons, call
-    ``screen_.find_outliers``. Missing cells are allowed; a row with none to score is an outlier.
+    For one rate over a whole batch, and for reasons, call ``screen_.find_outliers``. Missing cells
+    are allowed; a row with none to score is an outlier.
 
+    Parameters
+    ----------
+    alpha
+        The chance that each sound row is flagged (``control="row"``), because scikit-learn expects
+        a row's label not to depend on the other rows.
+
+    References
+    ----------
+    Bates, Candès, Lei, Romano and Sesia (2023), Annals of Statistics 51, 149-178.
+
+    Examples
+    --------
     >>> rows = np.random.default_rng(0).normal(size=(200, 3))
     >>> OutlierScreen(alpha=0.01).fit(rows).predict([[0, 0, 0], [0, 9, 0]])
     array([ 1, -1])

@@ -41,7 +41,26 @@ def tables(
 ) -> SearchStrategy[pd.DataFrame]:
     """DataFrames of finite floats in columns ``x1``, ``x2``, …, with ties and constant columns.
 
-    The table, and each column within it, takes a size from 10^−max_exponent to 10^max_exponent.
+    Parameters
+    ----------
+    min_rows, max_rows, min_columns, max_columns
+        The range of shapes.
+    max_exponent
+        The table, and each column within it, takes a size from 10^−max_exponent to 10^max_exponent.
+
+    Returns
+    -------
+    SearchStrategy
+        Of DataFrames.
+
+    Examples
+    --------
+    >>> from hypothesis import given
+    >>> import curvecheck as cc
+    >>> @given(tables(max_rows=5))
+    ... def law(table):
+    ...     assert cc.check_mean_identity(table)
+    >>> law()
     """
 
     @_st.composite  # type: ignore[untyped-decorator]
@@ -57,7 +76,29 @@ def tables(
 def covariances(
     *, min_columns: int = 1, max_columns: int = 9, max_exponent: int = 3
 ) -> SearchStrategy[Array]:
-    """Positive definite matrices, with standard deviations of about 10^±max_exponent."""
+    """Positive definite matrices.
+
+    Parameters
+    ----------
+    min_columns, max_columns
+        The range of the number of columns.
+    max_exponent
+        Standard deviations run from about 10^−max_exponent to 10^max_exponent.
+
+    Returns
+    -------
+    SearchStrategy
+        Of square arrays.
+
+    Examples
+    --------
+    >>> from hypothesis import given
+    >>> import curvecheck as cc
+    >>> @given(covariances())
+    ... def law(cov):
+    ...     assert cc.curve_variance(len(cov), cov=cov).min() > 0
+    >>> law()
+    """
 
     @_st.composite  # type: ignore[untyped-decorator]
     def covariance(draw: Any) -> Array:
@@ -71,7 +112,27 @@ def covariances(
 def segments(
     *, min_columns: int = 1, max_columns: int = 9, max_exponent: int = 6
 ) -> SearchStrategy[pd.DataFrame]:
-    """Tables of three rows labelled x, y and z, with y on the segment from x to z."""
+    """Tables of three rows labelled x, y and z, with y on the segment from x to z.
+
+    Parameters
+    ----------
+    min_columns, max_columns, max_exponent
+        As for ``tables``.
+
+    Returns
+    -------
+    SearchStrategy
+        Of DataFrames.
+
+    Examples
+    --------
+    >>> from hypothesis import given
+    >>> import curvecheck as cc
+    >>> @given(segments())
+    ... def law(rows):
+    ...     assert cc.check_sandwich(rows)
+    >>> law()
+    """
 
     def with_middle(ends: pd.DataFrame, share: float) -> pd.DataFrame:
         x, z = ends.to_numpy()
@@ -88,6 +149,27 @@ def maps(
     """Pairs ``(data, map)`` of matrices with the same rows; the data's rows are not all equal.
 
     Numbers lie on a lattice that is coarse (many tied distances) or fine (hardly any).
+
+    Parameters
+    ----------
+    min_rows, max_rows, max_columns
+        The range of the data's shapes.
+    n_components
+        The map's width.
+
+    Returns
+    -------
+    SearchStrategy
+        Of pairs of arrays.
+
+    Examples
+    --------
+    >>> from hypothesis import given
+    >>> import curvecheck as cc
+    >>> @given(maps())
+    ... def law(pair):
+    ...     assert 0 <= cc.trustworthiness(*pair, k=2) <= 1
+    >>> law()
     """
 
     @_st.composite  # type: ignore[untyped-decorator]

@@ -33,7 +33,27 @@ __tracebackhide__ = __unittest = True
 def assert_valid(batch: TableLike, reference: TableLike | Screen, **options: Any) -> None:
     """Fail unless ``validate(batch, reference, **options)`` passes.
 
-    ``reference`` may be a list of past batches, and every option of ``validate`` applies.
+    Parameters
+    ----------
+    batch, reference
+        The table to judge, and a sound table, a list of past batches or a ``Screen``.
+    **options
+        Any of those of ``validate``.
+
+    Returns
+    -------
+    None
+        On failure it raises ``AssertionError`` with the report.
+
+    References
+    ----------
+    See ``validate``.
+
+    Examples
+    --------
+    >>> import curvecheck as cc
+    >>> iris = cc.datasets.iris()
+    >>> cc.testing.assert_valid(iris[::2], iris[1::2], required=["Species"])
     """
     if not (report := validate(batch, reference, **options)):
         raise AssertionError(str(report))
@@ -42,7 +62,32 @@ def assert_valid(batch: TableLike, reference: TableLike | Screen, **options: Any
 def assert_no_drift(
     batch: TableLike, reference: TableLike | Screen, *, alpha: float = 0.01, **options: Any
 ) -> None:
-    """Fail if ``drift_test`` finds drift; ``alpha`` is the false-alarm rate."""
+    """Fail if ``drift_test`` finds that a column has moved.
+
+    Parameters
+    ----------
+    batch, reference
+        The table to judge, and a sound table, a list of past batches or a ``Screen``.
+    alpha
+        The most often that a sound batch should fail.
+    **options
+        Any of those of ``drift_test``.
+
+    Returns
+    -------
+    None
+        On failure it raises ``AssertionError`` with the columns that moved.
+
+    References
+    ----------
+    See ``drift_test``.
+
+    Examples
+    --------
+    >>> import curvecheck as cc
+    >>> iris = cc.datasets.iris()
+    >>> cc.testing.assert_no_drift(iris[::2], iris[1::2], tolerance=0.2)
+    """
     if (result := drift_test(batch, reference, alpha=alpha, **options)).drifted:
         raise AssertionError(str(result))
 
@@ -57,7 +102,29 @@ def assert_no_outliers(
 ) -> None:
     """Fail on a flagged row, a subgroup, or a row that could not be scored.
 
-    Without ``reference`` this is ``find_outliers``; with one, ``Screen.find_outliers``.
+    Parameters
+    ----------
+    data
+        The table to screen.
+    reference
+        A sound table or a ``Screen``. Without one, the rows are judged against each other.
+    alpha, control, **options
+        As for ``find_outliers``.
+
+    Returns
+    -------
+    None
+        On failure it raises ``AssertionError`` with the rows and their reasons.
+
+    References
+    ----------
+    See ``find_outliers`` and ``Screen.find_outliers``.
+
+    Examples
+    --------
+    >>> import curvecheck as cc
+    >>> iris = cc.datasets.iris()
+    >>> cc.testing.assert_no_outliers(iris, by="Species")
     """
     if reference is None:
         result = find_outliers(data, alpha=alpha, control=control, **options)
@@ -70,7 +137,28 @@ def assert_no_outliers(
 
 
 def assert_andrews_properties(data: TableLike, curves: Any = None, **options: Any) -> None:
-    """Fail unless the curves have the mean identity, the distance law and the variance law."""
+    """Fail unless the curves have the mean identity, the distance law and the variance law.
+
+    Parameters
+    ----------
+    data, curves, **options
+        As for ``check_mean_identity``.
+
+    Returns
+    -------
+    None
+        On failure it raises ``AssertionError`` with each law that is broken, and where.
+
+    References
+    ----------
+    Andrews (1972), Biometrics 28, 125-136.
+
+    Examples
+    --------
+    >>> import curvecheck as cc
+    >>> iris = cc.datasets.iris()
+    >>> cc.testing.assert_andrews_properties(iris, cc.andrews_curves(iris, scale="robust"))
+    """
     checks = check_mean_identity, check_distance_preservation, check_variance
     failed = [str(result) for check in checks if not (result := check(data, curves, **options))]
     if failed:
@@ -87,10 +175,32 @@ def assert_embedding_quality(
 ) -> None:
     """Fail if the map scores worse than stated limits, or than a baseline allows.
 
-    Name a measure to set its floor, as in ``trustworthiness=0.95``; for losses such as ``kl`` it
-    is a ceiling. ``baseline`` is from ``embedding_baseline``, or its file: a run like the
-    baseline's fails with probability about ``false_alarm``. Other options go to
-    ``embedding_quality``.
+    Parameters
+    ----------
+    data, z
+        A table, and anyone's map of it.
+    baseline, false_alarm
+        From ``embedding_baseline``, or its file; and about how often a run like the baseline's may
+        fail.
+    **options
+        Name a measure to set its floor, as in ``trustworthiness=0.95``; for losses such as ``kl``
+        it is a ceiling. Other options go to ``embedding_quality``.
+
+    Returns
+    -------
+    None
+        On failure it raises ``AssertionError`` with the scores and the worst rows.
+
+    References
+    ----------
+    See ``embedding_quality`` and ``embedding_baseline``.
+
+    Examples
+    --------
+    >>> import curvecheck as cc
+    >>> iris = cc.datasets.iris()
+    >>> z = cc.embed(iris, method="pca")
+    >>> cc.testing.assert_embedding_quality(iris, z, trustworthiness=0.95, stress=0.01)
     """
     limits = {name: options.pop(name) for name in MEASURES if name in options}
     sources = dict.fromkeys(limits, "")

@@ -20,6 +20,20 @@ def squared_curve_distances(curves: Any) -> xr.DataArray:
     For Andrews curves this is π times the squared Euclidean distance between the rows. The grid
     must be even and span a period, and have more than 2⌊d/2⌋ intervals for d columns.
 
+    Parameters
+    ----------
+    curves
+        From ``andrews_curves``, or any DataArray of rows over ``t``.
+
+    Returns
+    -------
+    xarray.DataArray
+        Square and symmetric, labelled by row.
+
+    References
+    ----------
+    Andrews (1972), Biometrics 28, 125-136.
+
     Examples
     --------
     >>> import curvecheck as cc

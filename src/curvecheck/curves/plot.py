@@ -33,6 +33,17 @@ def plot_curves(curves: Any, *, kind: str = "auto", ax: Axes | None = None) -> A
         ``"lines"`` draws every row. ``"bands"`` draws each group's median, middle 50% and middle
         90%. ``"density"`` shades by how many curves pass, and still shows a lone stray curve.
         ``"auto"`` takes lines up to 600 rows, then bands for two to eight groups, else density.
+    ax
+        The Axes to draw on. The default is a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The figure is not shown or saved.
+
+    References
+    ----------
+    Andrews (1972), Biometrics 28, 125-136.
 
     Examples
     --------

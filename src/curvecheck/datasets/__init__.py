@@ -13,8 +13,20 @@ def banknotes() -> pd.DataFrame:
     Columns: ``Status``, then ``Length``, the ``Left`` and ``Right`` edges, the ``Bottom`` and
     ``Top`` margins and the ``Diagonal``. Rows are labelled from 0, so the book's note 96 is row 95.
 
-    Source: Flury and Riedwyl (1988), *Multivariate Statistics: A Practical Approach*, Chapman &
-    Hall, tables 1.1 and 1.2, as distributed in the R package mclust.
+    Returns
+    -------
+    pandas.DataFrame
+        A fresh copy.
+
+    References
+    ----------
+    Flury and Riedwyl (1988), *Multivariate Statistics: A Practical Approach*, Chapman & Hall,
+    tables 1.1 and 1.2, as distributed in the R package mclust.
+
+    Examples
+    --------
+    >>> banknotes().shape
+    (200, 7)
     """
     return _load("banknote.csv")
 
@@ -22,8 +34,20 @@ def banknotes() -> pd.DataFrame:
 def iris() -> pd.DataFrame:
     """Sepal and petal length and width in cm for 50 flowers of each of three ``Species``.
 
-    Source: Fisher (1936), Annals of Eugenics 7, 179-188; measured by Anderson (1935); as
-    distributed with R.
+    Returns
+    -------
+    pandas.DataFrame
+        A fresh copy.
+
+    References
+    ----------
+    Fisher (1936), Annals of Eugenics 7, 179-188; measured by Anderson (1935); as distributed with
+    R.
+
+    Examples
+    --------
+    >>> iris().shape
+    (150, 5)
     """
     return _load("iris.csv")
 

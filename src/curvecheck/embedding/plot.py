@@ -41,12 +41,33 @@ _MOST_WHOLE_NUMBER_GROUPS = 20
 
 
 def plot_embedding(z: Any, *, color: Any = None, new: Any = None, ax: Axes | None = None) -> Axes:
-    """Draw a map's first two components, and return the Axes.
+    """Draw a map's first two components, under a title that says how it was made.
 
-    ``color`` is a label or a number for each row, such as ``quality.points["trustworthiness"]``;
-    a Series or DataArray is matched by row label. The default is the map's ``group`` coordinate.
-    ``new`` is from ``place_on_map``. Its rows are drawn too, and those that a screen flags at 5%
-    are crossed.
+    Only which rows are near each other is meant: on a t-SNE or UMAP map the sizes of clusters, and
+    the distances between them, say little about the data.
+
+    Parameters
+    ----------
+    z
+        Anyone's map.
+    color
+        A label or a number for each row, such as ``data["price"]`` or
+        ``quality.points["trustworthiness"]``. A Series or DataArray is matched by row label. The
+        default is the map's ``group`` coordinate.
+    new
+        From ``place_on_map``. Its rows are drawn too, and those that a screen flags at 5% are
+        crossed.
+    ax
+        The Axes to draw on. The default is a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The figure is not shown or saved.
+
+    References
+    ----------
+    Wattenberg, Viégas and Johnson (2016), How to use t-SNE effectively, Distill.
 
     Examples
     --------

@@ -49,6 +49,8 @@ def validate(
 
     Parameters
     ----------
+    batch
+        The table to judge.
     reference
         A list of past batches, oldest first; a sound table, which is cut into batches like this
         one if its rows are dated; or a ``Screen`` fitted to either.
@@ -70,6 +72,9 @@ def validate(
         known for certain, so one row fails the batch.
     time, every
         For a table as the reference: its column of dates, and the period of a batch.
+    by, id, columns
+        The group column, whose groups are screened apart; the row-label column; which columns to
+        check.
 
     Returns
     -------
@@ -129,13 +134,26 @@ def drift_test(
 ) -> DriftResult:
     """Test whether the batch's columns differ from the reference's by more than ``tolerance``.
 
-    These are the checks of ``validate`` that concern the values of columns, with its hypothesis
-    and options. Locations are 5% trimmed means, so a few outliers are not drift.
+    These are the checks of ``validate`` that concern the values of columns, with its hypothesis and
+    options. Locations are 5% trimmed means, so a few outliers are not drift.
+
+    Parameters
+    ----------
+    batch, reference
+        The table to judge, and a sound table, a list of past batches or a ``Screen``.
+    alpha
+        The most often that a sound batch should be said to drift.
+    tolerance, ignore, warn, time, every, by, id, columns
+        As for ``validate``.
 
     Returns
     -------
     DriftResult
         ``drifted`` is whether the least adjusted p-value is at most ``alpha``.
+
+    References
+    ----------
+    Hodges and Lehmann (1954), Journal of the Royal Statistical Society B 16, 261-268.
 
     Examples
     --------

@@ -53,4 +53,4 @@ def pruned_block(space: Space, rows: Array, k: int, wanted: list[Pairs]) -> Bloc
 
 def _above(space: Space, rows: Array, squared: Array) -> Array:
     """A distance beyond any that rounding could tie with these."""
-    return np.sqrt(np.abs(squared) + 8 * space.tolerance(rows, squared))
+    return np.asarray(np.sqrt(np.abs(squared) + 8 * space.tolerance(rows, squared)))

@@ -107,12 +107,39 @@ def chi2_test(
 ) -> Chi2Result:
     """Test each row against a normal distribution whose mean and covariance are known.
 
-    D² = (x − μ)'Σ⁻¹(x − μ) is χ² with d degrees of freedom. A row with D² ≤ c keeps its whole
-    curve within √(c · Var f(t)) of the mean curve: the exact envelope. The constant one puts
-    λ(d + 1)/2 for the variance, λ being Σ's largest eigenvalue (σ², with ``sigma``).
+    D² = (x − μ)'Σ⁻¹(x − μ) is χ² with d degrees of freedom. A row with D² ≤ c keeps its whole curve
+    within √(c · Var f(t)) of the mean curve: the exact envelope. The constant one puts λ(d + 1)/2
+    for the variance, λ being Σ's largest eigenvalue (σ², with ``sigma``).
 
     The converse fails: a clear outlier can stay inside the envelope, so D² decides. P-values are
     not adjusted for the number of rows. If μ and Σ come from the data, use ``find_outliers``.
+
+    Parameters
+    ----------
+    data
+        A table of the rows to test.
+    mean
+        μ: one number, or one for each column.
+    sigma, cov
+        Give one: the standard deviation of uncorrelated columns (one number, or one for each), or
+        the covariance matrix Σ.
+    alpha
+        The chance that each row of that distribution is flagged.
+    t
+        Where to evaluate the envelopes.
+    columns, id, nan_policy
+        Which columns to use; the row-label column; whether to ``"raise"`` on incomplete rows or
+        ``"omit"`` them.
+
+    Returns
+    -------
+    Chi2Result
+        Each row's D², p-value and flag in ``rows``, and both envelopes in ``envelope``.
+
+    References
+    ----------
+    Mahalanobis (1936), Proceedings of the National Institute of Sciences of India 2, 49-55. Andrews
+    (1972), Biometrics 28, 125-136.
 
     Examples
     --------

@@ -26,9 +26,23 @@ def check_distance_preservation(
 ) -> PropertyCheck:
     """Check that ∫ (f_x − f_y)² dt = π‖x − y‖² for pairs of rows x and y.
 
-    Arguments are as for ``check_mean_identity``. Up to 1,000 rows every pair is compared. Beyond
-    that, every row is compared with d + 1 anchor rows that span the table. A point is fixed by
-    its distances to such anchors, so this covers all pairs in time and memory linear in n.
+    Up to 1,000 rows every pair is compared. Beyond that, every row is compared with d + 1 anchor
+    rows that span the table. A point is fixed by its distances to such anchors, so this covers all
+    pairs in time and memory linear in n.
+
+    Parameters
+    ----------
+    data, curves, columns, id, nan_policy
+        As for ``check_mean_identity``.
+
+    Returns
+    -------
+    PropertyCheck
+        Truthy if the error is within what rounding explains. It says where the error is largest.
+
+    References
+    ----------
+    Andrews (1972), Biometrics 28, 125-136.
 
     Examples
     --------

@@ -21,12 +21,29 @@ def check_mean_identity(
 ) -> PropertyCheck:
     """Check that the mean of the curves is the curve of the mean row.
 
-    ``curves`` may come from anywhere: a DataArray over ``t``, a DataFrame whose columns are t,
-    or a matrix on an even grid over [−π, π]. Settings that they record are applied, and rows are
-    matched by label. Without ``curves``, those of ``andrews_curves(data)`` are checked.
+    That is, (1/n) Σ f_x(t) = f_x̄(t) at every t. On centred data the mean row is zero, and this
+    check cannot see a wrong basis; the distance and variance checks can.
 
-    On centred data the mean row is zero, and this check cannot see a wrong basis; the distance
-    and variance checks can.
+    Parameters
+    ----------
+    data
+        A table.
+    curves
+        Its curves, from anywhere: a DataArray over ``t``, a DataFrame whose columns are t, or a
+        matrix on an even grid over [−π, π]. Settings that they record are applied, and rows are
+        matched by label. The default is ``andrews_curves(data)``.
+    columns, id, nan_policy
+        Which columns to use; the row-label column; whether to ``"raise"`` on incomplete rows or
+        ``"omit"`` them.
+
+    Returns
+    -------
+    PropertyCheck
+        Truthy if the error is within what rounding explains. It says where the error is largest.
+
+    References
+    ----------
+    Andrews (1972), Biometrics 28, 125-136.
 
     Examples
     --------

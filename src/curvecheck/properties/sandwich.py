@@ -69,9 +69,25 @@ def check_sandwich(
 ) -> SandwichCheck:
     """Check that, of three rows x, y and z, the curve of y is between the others at every t.
 
-    That must hold when y is on the segment from x to z. The converse is false, so the result
-    also reports ``on_segment``. Supplied curves are judged on their grid; without them, the
-    search covers all of t. Other arguments are as for ``check_mean_identity``.
+    That must hold when y is on the segment from x to z. The converse is false, so the result also
+    reports ``on_segment``. Supplied curves are judged on their grid; without them, the search
+    covers all of t.
+
+    Parameters
+    ----------
+    data
+        A table of three rows: x, y and z, in that order.
+    curves, columns, id, nan_policy
+        As for ``check_mean_identity``.
+
+    Returns
+    -------
+    SandwichCheck
+        Truthy if y's curve never leaves the space between the other two.
+
+    References
+    ----------
+    Andrews (1972), Biometrics 28, 125-136.
 
     Examples
     --------

@@ -22,9 +22,27 @@ def curve_variance(
 ) -> xr.DataArray:
     """Var f(t) = b(t)'Σb(t) for rows of d columns, as a DataArray over ``t``.
 
-    Give ``cov`` (Σ) or ``sigma`` (the standard deviation of uncorrelated columns). With one
-    sigma the variance is dσ²/2 for odd d. For even d it is σ²((d − 1)/2 + sin²(dt/2)), which is
-    not constant.
+    With one sigma the variance is dσ²/2 for odd d. For even d it is σ²((d − 1)/2 + sin²(dt/2)),
+    which is not constant.
+
+    Parameters
+    ----------
+    d
+        The number of columns.
+    t, basis
+        As for ``andrews_curves``.
+    sigma, cov
+        Give one: the standard deviation of uncorrelated columns (one number, or one for each), or
+        the covariance matrix Σ.
+
+    Returns
+    -------
+    xarray.DataArray
+        The variance at each ``t``.
+
+    References
+    ----------
+    Andrews (1972), Biometrics 28, 125-136.
 
     Examples
     --------
@@ -51,7 +69,19 @@ def check_variance(
 ) -> PropertyCheck:
     """Check that the curves' variance at each t is b(t)'S b(t), S being the rows' covariance.
 
-    Arguments are as for ``check_mean_identity``.
+    Parameters
+    ----------
+    data, curves, columns, id, nan_policy
+        As for ``check_mean_identity``.
+
+    Returns
+    -------
+    PropertyCheck
+        Truthy if the error is within what rounding explains. It says where the error is largest.
+
+    References
+    ----------
+    Andrews (1972), Biometrics 28, 125-136.
 
     Examples
     --------

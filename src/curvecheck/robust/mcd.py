@@ -27,12 +27,20 @@ def half_size(n: int, d: int) -> int:
     return (n + d + 1) // 2
 
 
-def mcd_support(z: Array, h: int) -> Array:
-    """Which h rows form the MCD, whatever their order. Columns of z are robustly standardised."""
+def mcd_support(z: Array, h: int, sample: Array | None = None) -> Array:
+    """Which h rows form the MCD, whatever their order. Columns of z are robustly standardised.
+
+    The search sets out from among the rows at ``sample``, if the caller has drawn one.
+    """
     n, d = z.shape
     size = searched_size(d)
     whole = n <= size
-    taken = np.arange(n) if whole else spread_rows(z, size)
+    if whole:
+        taken = np.arange(n)
+    elif sample is not None and len(sample) > size:
+        taken = sample[spread_rows(z[sample], size)]
+    else:
+        taken = spread_rows(z, size)
     taken = taken[canonical_order(z[taken])]
     with single_threaded_blas():
         best = taken[search(z[taken], h if whole else -(-h * size // n))]

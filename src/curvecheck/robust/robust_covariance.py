@@ -104,8 +104,21 @@ def robust_covariance(
     """The mean and covariance of the bulk of the rows, unmoved by up to half being outliers.
 
     The minimum covariance determinant takes the h = ⌊(n + d + 1)/2⌋ rows with the tightest
-    covariance, then refits on all rows near them. The search is deterministic and ignores row
-    order and units. Like every MCD search it can end in a local minimum.
+    covariance, then refits on all rows near them. The search is deterministic and ignores row order
+    and units. Like every MCD search it can end in a local minimum.
+
+    Parameters
+    ----------
+    data
+        A table with at least two more rows than columns.
+    columns, id, nan_policy
+        Which columns to use; the row-label column; whether to ``"raise"`` on incomplete rows or
+        ``"omit"`` them.
+
+    Returns
+    -------
+    RobustCovariance
+        The ``location`` and ``covariance``, the rows that they come from, and each row's distance.
 
     References
     ----------
@@ -127,16 +140,17 @@ def robust_covariance(
             f"The MCD of {count(d, 'column')} needs at least {d + 2} rows, and data has {n}. "
             "find_outliers copes with wide tables."
         )
-    scale = _robust_scale(values)
+    sample = spread_rows(values, _SCALE_ROWS) if n > _SCALE_ROWS else np.arange(n)
+    scale = Standardiser.robust(values[sample])
     z = scale.standardise(values)
     h = half_size(n, d)
-    raw_support = mcd_support(z, h)
+    raw_support = mcd_support(z, h, sample)
     raw = Moments.of(z.compress(raw_support, axis=0))
     singular = _flat_columns(raw.covariance)
     near, share = raw, h
     if singular.any():
         for share in (max(h, 3 * n // 4), max(h, 9 * n // 10), n):
-            near = Moments.of(z[mcd_support(z, share)])
+            near = Moments.of(z[mcd_support(z, share, sample)])
             if not _flat_columns(near.covariance).any():
                 break
     support = _distances(z, near.mean, near.covariance) <= raw_cutoff(n, d, share)
@@ -159,12 +173,6 @@ def robust_covariance(
         exact_fits=tuple(_exact_fits(values[:, singular][raw_support], index[singular].tolist())),
         **table.left_out,
     )
-
-
-def _robust_scale(values: Array) -> Standardiser:
-    if len(values) > _SCALE_ROWS:
-        values = values[spread_rows(values, _SCALE_ROWS)]
-    return Standardiser.robust(values)
 
 
 def _exact_fits(values: Array, columns: list[Name]) -> Iterator[str]:

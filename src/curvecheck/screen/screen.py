@@ -60,12 +60,16 @@ class Screen(Reference):
     ) -> Screen:
         """Learn from a sound table, or from a list of past batches, oldest first.
 
-        It needs at least 10 rows in each group; 100 is better. A few gross rows do no harm,
-        but whatever a real share of its rows does is taken as ordinary.
-        At most 10,000 rows of each group enter the row model, and the last 60 batches the history.
+        It needs at least 10 rows in each group; 100 is better. A few gross rows do no harm, but
+        whatever a real share of its rows does is taken as ordinary. At most 10,000 rows of each
+        group enter the row model, and the last 60 batches the history.
 
         Parameters
         ----------
+        reference
+            A table, or a list of tables.
+        by, id, columns
+            A column whose groups each get a row model; the row-label column; which columns to use.
         time, every
             The column that dates the rows, and the period of a batch: ``"h"``, ``"D"``, ``"W"``,
             ``"M"``, ``"Q"``, ``"Y"``, or a length such as ``"6h"``. Without them a dated table is
@@ -75,6 +79,16 @@ class Screen(Reference):
         settings
             Options of ``validate`` to save with the screen: ``false_alarm``, ``tolerance``,
             ``strict_rules``, ``ignore``, ``warn``, ``limits``, ``required`` and ``unique``.
+
+        Returns
+        -------
+        Screen
+            For ``find_outliers``, ``validate`` and ``update``. Printing it shows what it learnt.
+
+        References
+        ----------
+        Bates, Candès, Lei, Romano and Sesia (2023), Annals of Statistics 51, 149-178. Tu, He, Cui,
+        Ge, Zhang, Shi, Zhang and Chaudhuri (2023). Auto-Validate by-History. KDD.
 
         Examples
         --------
@@ -99,11 +113,22 @@ class Screen(Reference):
 
         Parameters
         ----------
+        batch
+            Tonight's table.
         accept
             Columns, or checks such as ``"volume"``, whose change is known and is the new normal.
             An accepted column may be new, gone or of another type.
         options
             As for ``validate``, for judging this batch only.
+
+        Returns
+        -------
+        Screen
+            A new one: this screen is not changed.
+
+        References
+        ----------
+        Tu, He, Cui, Ge, Zhang, Shi, Zhang and Chaudhuri (2023). Auto-Validate by-History. KDD.
 
         Examples
         --------
@@ -137,9 +162,37 @@ class Screen(Reference):
         by: Any = None,
         id: Any = None,
     ) -> OutlierResult:
-        """Screen ``batch``; ``alpha`` and ``control`` are as for ``curvecheck.find_outliers``.
+        """Find the rows of ``batch`` that are unlike the reference, and say why.
 
-        Columns are matched by name. ``by`` and ``id`` default to the reference's columns.
+        The null hypothesis for a row is that it comes from the reference's source. Its p-value is
+        the rank of its score among those of held-out reference rows, with a fitted tail beyond
+        them.
+
+        Parameters
+        ----------
+        batch
+            A table. Columns are matched to the reference's by name.
+        alpha, control
+            As for ``curvecheck.find_outliers``.
+        by, id
+            The group and row-label columns. The defaults are the reference's.
+
+        Returns
+        -------
+        OutlierResult
+            Every row's p-value, and the flagged rows with their reasons.
+
+        References
+        ----------
+        Bates, Candès, Lei, Romano and Sesia (2023), Annals of Statistics 51, 149-178.
+
+        Examples
+        --------
+        >>> import curvecheck as cc
+        >>> notes = cc.datasets.banknotes().drop(columns="Status")
+        >>> screen = cc.Screen.fit(notes[:100])
+        >>> len(screen.find_outliers(notes[100:]).flagged) > 90  # the forged notes
+        True
         """
         check_decision(alpha, control)
         rows = score_batch(
@@ -158,12 +211,45 @@ class Screen(Reference):
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write versioned JSON, atomically. Its size is bounded, whatever the reference."""
+        """Write versioned JSON, atomically. Its size is bounded, whatever the reference.
+
+        Parameters
+        ----------
+        path
+            The file to write or replace.
+
+        Examples
+        --------
+        >>> import curvecheck as cc
+        >>> notes = cc.datasets.banknotes().drop(columns="Status")
+        >>> screen = cc.Screen.fit(notes[:100])
+        >>> screen.save("screen.json")
+        """
         write_screen(self, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Screen:
-        """Read a saved screen. A damaged file, or one from a newer release, is a ValueError."""
+        """Read a saved screen. A damaged file, or one from a newer release, is a ValueError.
+
+        Parameters
+        ----------
+        path
+            A file from ``save``, of this release or an earlier one.
+
+        Returns
+        -------
+        Screen
+            It gives the same results as the screen that was saved.
+
+        Examples
+        --------
+        >>> import curvecheck as cc
+        >>> notes = cc.datasets.banknotes().drop(columns="Status")
+        >>> screen = cc.Screen.fit(notes[:100])
+        >>> screen.save("screen.json")
+        >>> cc.validate(notes[:100], cc.Screen.load("screen.json")).passed
+        True
+        """
         return read_screen(cls, path)
 
     def summary(self) -> Summary:

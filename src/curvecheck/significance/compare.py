@@ -42,9 +42,22 @@ def mean_test(
 ) -> MeanTestResult:
     """Test whether the rows' mean is ``mean``, by Hotelling's T² = n (x̄ − μ)' S⁻¹ (x̄ − μ).
 
-    ``mean`` is one number for each column, matched by name if it has names. The other arguments
-    and the result are those of ``compare``. Here ``"permutation"`` flips signs and ``"rank"``
-    takes signed ranks, which both assume that rows are symmetric about their mean.
+    Parameters
+    ----------
+    data
+        A table.
+    mean
+        μ: one number for each column, matched by name if it has names.
+    method
+        As for ``compare``. Here ``"permutation"`` flips signs and ``"rank"`` takes signed ranks,
+        which both assume that rows are symmetric about their mean.
+    alpha, cluster, correction, margin, n_resamples, rng, columns, id, nan_policy
+        As for ``compare``.
+
+    Returns
+    -------
+    MeanTestResult
+        The verdict, the band about the curve of x̄ − μ, and the columns that differ from μ.
 
     References
     ----------
@@ -139,6 +152,10 @@ def compare(
         deviations or, for a mapping, than so much in each named column's own units.
     n_resamples, rng
         By default 9,999, or as few as 999 for a large table. Small problems are enumerated.
+    alpha
+        The error rate of the verdict, and also of the band, the columns and the pairs.
+    columns, nan_policy
+        Which columns to compare; whether to ``"raise"`` on incomplete rows or ``"omit"`` them.
 
     Returns
     -------

@@ -44,6 +44,8 @@ def manova(
 
     Parameters
     ----------
+    data
+        A table that holds both the responses and the columns of the design.
     formula
         Column names joined by ``+``, ``:``, ``*``, ``/`` and ``-``, as in
         ``"species * sex + age"``. Numeric columns are slopes, and ``C(block)`` makes one a factor.

@@ -98,14 +98,32 @@ def z_test(
     alpha: float = 0.05,
     columns: Sequence[Name] | None = None,
 ) -> ZTestResult:
-    """Test whether one row x comes from a normal distribution with the given mean.
+    r"""Test whether one row x comes from a normal distribution with the given mean.
 
     z(t) = (f_x(t) − f_mean(t)) / √Var f(t). At one ``t`` chosen beforehand this is the plain
-    z-test. Otherwise the p-value is for the largest \\|z\\| over all t, by the tube formula, and
-    the band and regions hold at all t at once; several values of ``t`` only set the output grid.
+    z-test. Otherwise the p-value is for the largest \|z\| over all t, by the tube formula, and the
+    band and regions hold at all t at once; several values of ``t`` only set the output grid.
 
-    The variance must be known: give ``sigma`` (a standard deviation, or one for each column) or
-    ``cov``. A curve sees only some directions, so ``chi2_test`` has more power on the row itself.
+    A curve sees only some directions, so ``chi2_test`` has more power on the row itself.
+
+    Parameters
+    ----------
+    x, mean
+        The row, and the mean under the null hypothesis: one number, or one for each column.
+    sigma, cov
+        The variance must be known. Give one: the standard deviation of uncorrelated columns (one
+        number, or one for each), or the covariance matrix Σ.
+    t
+        One value chosen before seeing the row, or a grid.
+    alpha
+        The level of the test: how often it may reject when the null hypothesis is true.
+    columns
+        Which columns to use, and in what order.
+
+    Returns
+    -------
+    ZTestResult
+        The statistic and p-value, and the band with the regions of t where it excludes zero.
 
     References
     ----------

@@ -11,9 +11,7 @@ def test_normality(rng, n):
     assert result.pvalue > 0.01
     assert "No evidence" in str(result)
     redundant = np.c_[rows * [1e9, 1, 1e-3], rows[:, 1] + rows[:, 2], np.ones(n)]
-    assert cc.normality_test(redundant).pvalue == pytest.approx(
-        result.pvalue, rel=0.5 * (n > 4000) + 1e-6
-    )
+    assert cc.normality_test(redundant).pvalue == pytest.approx(result.pvalue, rel=1e-9)
     assert cc.normality_test(np.exp(rows)).pvalue < 1e-3
 
 

@@ -50,6 +50,8 @@ def embed(
 
     Parameters
     ----------
+    data
+        A table.
     method
         ``"tsne"`` (openTSNE), ``"umap"`` (umap-learn), ``"mds"`` (scikit-learn's metric MDS),
         ``"som"`` (a Kohonen map by MiniSom) or ``"pca"``. All but PCA need the ``embed`` extra.
@@ -57,6 +59,11 @@ def embed(
         ``"standard"`` or ``"robust"``. By default the numbers are centred, and used as given.
     by
         A group column or labels, kept as the ``group`` coordinate for plots.
+    n_components, rng
+        The number of dimensions of the map, and its seed.
+    columns, id, nan_policy
+        Which columns to use; the row-label column; whether to ``"raise"`` on incomplete rows or
+        ``"omit"`` them.
     **engine_options
         Passed to the engine, such as ``perplexity``, ``n_neighbors`` or ``metric``.
 
@@ -65,6 +72,12 @@ def embed(
     A DataArray with dims ``("obs", "component")``. Its attributes record the method, columns,
     scale, ``settings`` and ``versions``, PCA's ``explained`` shares of the variance, and a
     ``caution`` if one column dominates.
+
+    References
+    ----------
+    van der Maaten and Hinton (2008), Journal of Machine Learning Research 9, 2579-2605. Poličar,
+    Stražar and Zupan (2024), Journal of Statistical Software 109(3). McInnes, Healy and Melville
+    (2018), arXiv:1802.03426.
 
     Examples
     --------

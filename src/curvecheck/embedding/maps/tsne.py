@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -83,9 +84,7 @@ def _descend(tsne: Any, points: Array) -> Array:
     z, last = tsne.prepare_initial(points), tsne.exaggeration or 1
     early = np.array_split(range(tsne.early_exaggeration_iter), _FADING_STAGES)
     fading = np.geomspace(tsne.early_exaggeration, last, _FADING_STAGES, endpoint=False)
-    stages = [
-        (len(steps), e, tsne.initial_momentum) for steps, e in zip(early, fading, strict=True)
-    ]
+    stages = zip(map(len, early), fading, repeat(tsne.initial_momentum))
     # A callback may stop the descent.
     with suppress(require("openTSNE.tsne", "embed").OptimizationInterrupt):
         for steps, exaggeration, momentum in [*stages, (tsne.n_iter, last, tsne.final_momentum)]:

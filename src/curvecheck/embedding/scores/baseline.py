@@ -30,9 +30,36 @@ def embedding_baseline(
     measures: Sequence[str] = _BASELINE_MEASURES,
     **options: Any,
 ) -> dict[str, Any]:
-    """The mean and spread of the scores of three or more runs, saved as JSON if ``path`` is given.
+    """The mean and spread of the scores of several runs, for ``assert_embedding_quality``.
 
-    ``sweep(...).maps[setting]`` gives runs that really differ.
+    From m runs, a later one's limit is the prediction bound mean ∓ t·sd·√(1 + 1/m).
+
+    Parameters
+    ----------
+    data, maps
+        A table, and a list of three or more maps of it. ``sweep(...).maps[setting]`` gives runs
+        that really differ.
+    path
+        Where to save the baseline, as JSON.
+    k, measures, **options
+        As for ``embedding_quality``.
+
+    Returns
+    -------
+    dict
+        ``k``, the number of ``runs``, and each measure's ``mean`` and ``sd`` under ``scores``.
+
+    References
+    ----------
+    Hahn and Meeker (1991), Statistical Intervals, Wiley.
+
+    Examples
+    --------
+    >>> import curvecheck as cc
+    >>> iris = cc.datasets.iris()
+    >>> maps = [cc.embed(iris, initialization="random", rng=seed) for seed in range(3)]
+    >>> cc.testing.embedding_baseline(iris, maps)["runs"]
+    3
     """
     if len(maps) < 3 or isinstance(maps, np.ndarray | xr.DataArray):
         raise CurvecheckError("A baseline needs a list of at least 3 maps, to learn their spread.")

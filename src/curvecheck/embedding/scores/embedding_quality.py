@@ -26,9 +26,30 @@ _MOST_ROWS_WITH_QUERIES = 20_000
 def trustworthiness(data: TableLike, z: Any, *, k: int = 15, **options: Any) -> float:
     """Whether each row's k nearest on the map ``z`` are near in the data too.
 
-    After Venna and Kaski (2001). 1 is best, and a random map scores about 0.5. ``options`` are
-    those of ``embedding_quality``.
+    T = 1 − 2 Σ max(r − k, 0) / (nk(2n − 3k − 1)). The sum is over each row's k nearest on the map,
+    and r is such a neighbour's rank among that row's distances in the data.
 
+    Parameters
+    ----------
+    data, z
+        A table, and anyone's map of it.
+    k
+        The number of neighbours.
+    **options
+        ``metric``, ``scale``, ``n_queries``, ``rng``, ``client``, ``columns``, ``id`` and
+        ``nan_policy``, as for ``embedding_quality``.
+
+    Returns
+    -------
+    float
+        1 is best, and a random map scores about 0.5.
+
+    References
+    ----------
+    Venna and Kaski (2001), Lecture Notes in Computer Science 2130, 485-491.
+
+    Examples
+    --------
     >>> import curvecheck as cc
     >>> iris = cc.datasets.iris()
     >>> round(cc.trustworthiness(iris, iris[["Petal.Length", "Sepal.Width"]]), 2)
@@ -39,16 +60,72 @@ def trustworthiness(data: TableLike, z: Any, *, k: int = 15, **options: Any) -> 
 
 
 def continuity(data: TableLike, z: Any, *, k: int = 15, **options: Any) -> float:
-    """Whether each row's k nearest in the data stay near on the map; see ``trustworthiness``."""
+    """Whether each row's k nearest in the data stay near on the map ``z``.
+
+    This is the formula of ``trustworthiness`` with the data and the map exchanged. It falls when
+    the map tears neighbours apart.
+
+    Parameters
+    ----------
+    data, z
+        A table, and anyone's map of it.
+    k
+        The number of neighbours.
+    **options
+        ``metric``, ``scale``, ``n_queries``, ``rng``, ``client``, ``columns``, ``id`` and
+        ``nan_policy``, as for ``embedding_quality``.
+
+    Returns
+    -------
+    float
+        1 is best, and a random map scores about 0.5.
+
+    References
+    ----------
+    Venna and Kaski (2001), Lecture Notes in Computer Science 2130, 485-491.
+
+    Examples
+    --------
+    >>> import curvecheck as cc
+    >>> iris = cc.datasets.iris()
+    >>> round(cc.continuity(iris, iris[["Petal.Length", "Sepal.Width"]]), 2)
+    0.98
+    """
     check_count("k", k)
     return _one_score("continuity", data, z, k=k, **options)
 
 
 def kl_divergence(data: TableLike, z: Any, *, perplexity: float = 30, **options: Any) -> float:
-    """t-SNE's loss KL(data ‖ map), exact over all pairs (van der Maaten and Hinton 2008).
+    """t-SNE's loss Σ p log(p/q), exact over all pairs of rows.
 
-    It depends on the map's scale, and values at different perplexities do not compare.
-    ``options`` are those of ``embedding_quality``.
+    p is the pair's Gaussian affinity in the data, and q its Student affinity on the map. The loss
+    depends on the map's scale, and values at different perplexities do not compare.
+
+    Parameters
+    ----------
+    data, z
+        A table, and anyone's map of it.
+    perplexity
+        The effective number of neighbours, which sets each row's Gaussian.
+    **options
+        ``metric``, ``scale``, ``n_queries``, ``rng``, ``client``, ``columns``, ``id`` and
+        ``nan_policy``, as for ``embedding_quality``.
+
+    Returns
+    -------
+    float
+        0 is best.
+
+    References
+    ----------
+    van der Maaten and Hinton (2008), Journal of Machine Learning Research 9, 2579-2605.
+
+    Examples
+    --------
+    >>> import curvecheck as cc
+    >>> iris = cc.datasets.iris()
+    >>> round(cc.kl_divergence(iris, cc.embed(iris, method="pca")), 2)
+    0.58
     """
     return _one_score("kl", data, z, k=1, perplexity=perplexity, **options)
 
@@ -95,6 +172,21 @@ def embedding_quality(
         default to what a map from ``embed`` records. Distances on the map are Euclidean.
     client
         A ``dask.distributed.Client`` to send the blocks to, in place of local threads.
+    labels
+        A column of classes, or one for each row.
+    columns, id, nan_policy
+        Which columns to use; the row-label column; whether to ``"raise"`` on incomplete rows or
+        ``"omit"`` them.
+
+    Returns
+    -------
+    EmbeddingQuality
+        Each measure in ``scores``, what a random map would get in ``chance``, and each row's own in
+        ``points``.
+
+    References
+    ----------
+    Lee and Verleysen (2009), Neurocomputing 72, 1431-1443.
 
     Examples
     --------

@@ -79,8 +79,8 @@ class Job:
             bandwidths, graph = map(_joined, zip(*parts, strict=True))
             job = replace(job, bandwidths=bandwidths, graph=graph)
         if "kl_best_scale" in self.measures:
-            parts = job.walk(_scale_histograms, self._in_order(sample), "Finding scales", client)
-            histograms = np.sum(parts, axis=0)
+            counts = job.walk(_scale_histograms, self._in_order(sample), "Finding scales", client)
+            histograms = np.sum(counts, axis=0)
             job = replace(job, scales=list(map(kl_divergence.best_scale, histograms, self.dofs)))
         return job
 

@@ -39,10 +39,29 @@ def sweep(
 ) -> SweepResult:
     """Map the data under every combination of ``settings``, several times each, beside PCA.
 
-    ``settings`` gives each method's options, as in ``{"tsne": {"perplexity": [10, 30]}}``. The
-    first run is what ``embed`` gives. Later ones shuffle the rows and, for t-SNE and MDS, start at
-    random, because from a PCA start every seed gives the same map. KL is left out: it cannot rank
-    perplexities. Other arguments are those of ``embed`` and ``embedding_quality``.
+    A feature of a map that comes and goes with the settings or the run is not in the data. KL is
+    left out of the scores, because it cannot rank perplexities.
+
+    Parameters
+    ----------
+    data, settings
+        A table, and each method's options, as in ``{"tsne": {"perplexity": [10, 30]}}``.
+    runs
+        The first is what ``embed`` gives. Later ones shuffle the rows and, for t-SNE and MDS, start
+        at random, because from a PCA start every seed gives the same map.
+    k, n_queries
+        As for ``embedding_quality``.
+    scale, n_components, rng, by, columns, id, nan_policy
+        As for ``embed``.
+
+    Returns
+    -------
+    SweepResult
+        The maps and their scores, the best settings, and the rows that every run misplaces.
+
+    References
+    ----------
+    Kobak and Berens (2019), Nature Communications 10, 5416.
 
     Examples
     --------

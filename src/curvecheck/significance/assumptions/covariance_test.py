@@ -93,10 +93,30 @@ def covariance_test(
 ) -> CovarianceResult:
     """Test whether the groups have one covariance matrix, by Box's M.
 
-    Its χ² p-value (``method="parametric"``) holds only for normal data: heavy tails alone make it
-    reject. ``"permutation"`` shuffles the rows' deviations from their group means instead.
-    ``"auto"`` is the permutation test, stopped after 199 shuffles if p is then above 0.2. When
-    no shuffle is as extreme as the data, it reports the χ² p-value if that is smaller still.
+    M = Σ (nᵢ − 1)(log det S − log det Sᵢ), where S pools the groups' covariances Sᵢ.
+
+    Parameters
+    ----------
+    data, by
+        A table, and its group column or one label for each row.
+    method
+        ``"parametric"`` takes the χ² p-value, which holds only for normal data: heavy tails alone
+        make it reject. ``"permutation"`` shuffles the rows' deviations from their group means
+        instead. ``"auto"`` is the permutation test, stopped after 199 shuffles if p is then above
+        0.2. When no shuffle is as extreme as the data, it reports the χ² p-value if that is smaller
+        still.
+    alpha
+        The level of the test: how often it may reject when the null hypothesis is true.
+    n_resamples, rng
+        The number of shuffles, and their seed.
+    columns, id, nan_policy
+        Which columns to use; the row-label column; whether to ``"raise"`` on incomplete rows or
+        ``"omit"`` them.
+
+    Returns
+    -------
+    CovarianceResult
+        The verdict, and each column's standard deviation in each group.
 
     References
     ----------

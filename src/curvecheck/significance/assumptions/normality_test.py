@@ -94,10 +94,25 @@ def normality_test(
 ) -> NormalityResult:
     """Test whether the rows, or those of every group, are multivariate normal.
 
-    Mardia's skewness and kurtosis and the Henze-Zirkler test are combined by Bonferroni's rule.
-    The three statistics ignore the mean and covariance, so for small tables their p-values are
+    Mardia's skewness and kurtosis and the Henze-Zirkler test are combined by Bonferroni's rule. The
+    three statistics ignore the mean and covariance, so for small tables their p-values are
     simulated. Henze-Zirkler takes time n², so it uses at most 4,000 rows. Constant and redundant
     columns drop out. Large real tables are hardly ever exactly normal: look at the plot.
+
+    Parameters
+    ----------
+    data, by
+        A table, and optionally its group column or one label for each row.
+    alpha
+        The level of the test: how often it may reject when the null hypothesis is true.
+    columns, id, nan_policy
+        Which columns to use; the row-label column; whether to ``"raise"`` on incomplete rows or
+        ``"omit"`` them.
+
+    Returns
+    -------
+    NormalityResult
+        The verdict, and the three tests in ``tests``. Its plot compares distances with χ².
 
     References
     ----------

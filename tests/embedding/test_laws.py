@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
 import curvecheck as cc
 from curvecheck import strategies
@@ -67,5 +67,16 @@ def test_a_plot_gives_each_point_its_own_rows_colour(pair, seed):
     color = pd.Series(rng.random(len(z)))
     ax = cc.plot_embedding(z, color=color.sample(frac=1, random_state=rng), ax=Figure().subplots())
     (dots,) = ax.collections
-    drawn = np.column_stack([dots.get_offsets(), dots.get_array()])
+    nearest = z.to_numpy()[cdist(dots.get_offsets(), z).argmin(axis=1)]
+    drawn = np.column_stack([nearest, dots.get_array()])
     assert sorted(drawn.tolist()) == sorted(np.column_stack([z, color]).tolist())
+
+
+def test_a_kohonen_map_shows_every_row_and_counts_each_unit(iris):
+    z = cc.embed(iris, method="som", by="Species", x=3, y=3)
+    ax = cc.plot_embedding(z)
+    dots = np.vstack([group.get_offsets() for group in ax.collections])
+    counts = np.unique(z, axis=0, return_counts=True)[1]
+    assert len(np.unique(dots, axis=0)) == 150
+    assert [int(text.get_text()) for text in ax.texts] == counts.tolist()
+    assert "3 × 3 units" in ax.get_title("left")

@@ -15,6 +15,7 @@ from curvecheck.core.types import Array
 from curvecheck.drawing import style
 from curvecheck.embedding.inputs import recorded_settings
 from curvecheck.embedding.measures import LOWER_IS_BETTER
+from curvecheck.embedding.piles import spread_piles
 from curvecheck.tables.groups import per_row
 from curvecheck.tables.read import read_table
 
@@ -28,7 +29,7 @@ _METHODS = {
     "umap": ("UMAP", ("n_neighbors", "min_dist")),
     "pca": ("PCA", ()),
     "mds": ("MDS", ()),
-    "som": ("Kohonen map", ("x", "y")),
+    "som": ("Kohonen map", ()),
 }
 # From chance to perfect, so that a good map's least good row does not look alarming.
 _SCALES = {
@@ -44,7 +45,8 @@ def plot_embedding(z: Any, *, color: Any = None, new: Any = None, ax: Axes | Non
     """Draw a map's first two components, under a title that says how it was made.
 
     Only which rows are near each other is meant: on a t-SNE or UMAP map the sizes of clusters, and
-    the distances between them, say little about the data.
+    the distances between them, say little about the data. Where most rows share their places,
+    as on a Kohonen map, each place is a counted disc with a dot for every row.
 
     Parameters
     ----------
@@ -89,6 +91,8 @@ def _how_made(attrs: Mapping[Any, Any]) -> str:
     name, keys = _METHODS[attrs["method"]]
     settings = {**recorded_settings(attrs), "scale": attrs.get("scale", "none")}
     words = [f"{key} {settings[key]}" for key in (*keys, "metric", "scale") if key in settings]
+    if attrs["method"] == "som" and settings.keys() >= {"x", "y"}:
+        words.insert(0, f"{settings['x']} × {settings['y']} units")
     if "explained" in attrs:
         words.append(f"{np.atleast_1d(attrs['explained'])[:2].sum():.1%} of the variance")
     return f"{name}: {', '.join(words)}"
@@ -135,12 +139,14 @@ def coloured(z: Any, color: Any) -> tuple[Array, pd.Series | None]:
 
 def draw_map(ax: Axes, points: Array, color: pd.Series | None) -> tuple[list[Any], str | None]:
     """Returns the legend's entries and heading, if the colours are groups."""
-    x, y = points[:, 0], points[:, 1] if points.shape[1] > 1 else np.zeros(len(points))
-    look: dict[str, Any] = {
-        "s": np.clip(8000 / len(x), 1, 22),
-        "linewidths": 0,
-        "rasterized": len(x) > 5000,
-    }
+    plane = np.pad(points[:, :2], ((0, 0), (0, max(0, 2 - points.shape[1]))))
+    size = np.clip(8000 / len(plane), 1, 22)
+    keys = np.zeros(len(plane)) if color is None else pd.factorize(color, sort=True)[0]
+    if piles := spread_piles(ax, plane, keys):
+        width_in_points = 72 * min(ax.bbox.size) / ax.figure.dpi
+        plane, size = piles[0], np.clip((piles[1] * width_in_points) ** 2, 0.5, 22)
+    x, y = plane.T
+    look: dict[str, Any] = {"s": size, "linewidths": 0, "rasterized": len(x) > 5000}
     ax.set(xticks=[], yticks=[])
     ax.set_aspect("equal", adjustable="datalim")
     ax.spines[:].set(visible=True, color="#dddddd")

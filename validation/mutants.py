@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,6 +14,16 @@ STATISTICAL = (
     "summaries/*.py", "core/distributions.py", "core/multiplicity.py", "core/whitening.py",
 )  # fmt: skip
 WORDS_AND_PICTURES = ("plot", "plot_data", "result", "manova_result", "labelling")
+# These bound the time, the memory, the printout or the rounding error, and are not meant to matter.
+NOT_STATISTICAL = re.compile(
+    r"_?(BLOCK_CELLS|HUDDLE_ROWS|CLUSTER_TASKS|STRIPES|CROWDED|LEAST_TREE_ROWS|SMALL_TABLE_CELLS"
+    r"|MOST_(COMPARED|TREE_DIMENSIONS|JOINT_COLUMNS|STEPS|ROUNDS|HALVINGS|CELLS|NUMBERS|RANKS"
+    r"|CONTRASTS|PARAMETERS|GROUPS|COLUMNS|ROWS|FINGERPRINTS|\w+_(ROWS|COLUMNS|PAIRS|QUERIES)"
+    r"|PRINTED|NAMED|DRAWN|LISTED|POINTS|PAIR_BANDS|ROWS_TO_RESAMPLE|ROWS_WITH_QUERIES)"
+    r"|SCALE_ROWS|SCALE_SAMPLE|ALL_PAIRS_UP_TO|ENOUGH_POINTS|HIGHEST|DRAWN_\w+|SLICES"
+    r"|ROUNDING|FARTHEST|UNSQUARABLE|LARGEST_SIZE|NEGLIGIBLE|SAME|SAFE_EXPONENT|CONVERGED|FLAT"
+    r"|LEAST_VARIANCE|ENTROPY_ERROR|BLURRED|TIE_BREAK|ANY_LEVEL|NEARLY_NORMAL|NO_POPULATION)"
+)
 SWAPS = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult}
 REVERSALS = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Gt: ast.Lt, ast.GtE: ast.LtE}
 
@@ -28,6 +39,7 @@ class Mutant:
     lines: tuple[tuple[Path, int], ...]
     """A test can notice the mutant only if it runs one of these."""
     constant: str = ""
+    """With its file, if it is a named constant that is moved."""
 
     @property
     def folder(self):
@@ -61,7 +73,9 @@ def _mutant(path, node, new, context, lines, constant=""):
     change = f"{constant} {ast.unparse(node)} → {new}".strip()
     name = f"{path.relative_to(PACKAGE)} {context} {change}"
     source = f"{before.decode()}({new}){after.decode()}"
-    return Mutant(path, node.lineno, change, name, source, tuple(lines), constant)
+    return Mutant(
+        path, node.lineno, change, name, source, tuple(lines), constant and f"{path} {constant}"
+    )
 
 
 def _is_number(node):
@@ -70,7 +84,7 @@ def _is_number(node):
 
 def _tenfold(value):
     if isinstance(value, int):
-        return value * 10, value // 10
+        return value * 10, max(1, value // 10)
     if 0.1 <= value < 1:  # a share stays a share
         odds = value / (1 - value)
         return round(10 * odds / (1 + 10 * odds), 4), round(odds / (10 + odds), 4)
@@ -85,6 +99,8 @@ def _moved_constants(path, trees):
         names, values = (getattr(side, "elts", [side]) for side in sides)
         for name, value in zip(names, values, strict=False):
             if len(names) != len(values) or not _is_number(value):
+                continue
+            if NOT_STATISTICAL.fullmatch(name.id):
                 continue
             files = [path] if name.id.startswith("_") else trees
             lines = [

@@ -72,13 +72,21 @@ def tests_for(mutant, traces, durations, reach):
 def is_noticed(job):
     mutant, tests = job
     if not tests:
-        return mutant, False
+        return False
     child = os.fork()
     if not child:
         os._exit(run_broken(mutant, tests))
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     assert status < pytest.ExitCode.INTERNAL_ERROR, f"pytest could not run for {mutant.place}"
-    return mutant, status != 0
+    return status != 0
+
+
+def try_in_turn(jobs):
+    """A constant that is noticed one way need not be tried the other."""
+    for job in jobs:
+        if is_noticed(job):
+            return job[0], True
+    return jobs[-1][0], False
 
 
 def run_broken(mutant, tests):
@@ -121,11 +129,15 @@ def outcomes(args):
         for context in contexts
     )
     mutants = all_mutants(args.seed, args.runs)
-    jobs = [(m, tests_for(m, traces, durations, reach)) for m in mutants if m.name not in noticed]
-    sound = next(job for job in jobs if job[1])
-    assert not is_noticed((sound[0].undone(), sound[1]))[1], "the tests fail on sound code"
+    settled = {m.constant or m.name for m in mutants if m.name in noticed}
+    jobs = defaultdict(list)
+    for mutant in mutants:
+        if (key := mutant.constant or mutant.name) not in settled:
+            jobs[key].append((mutant, tests_for(mutant, traces, durations, reach)))
+    sound = next(turns[0] for turns in jobs.values() if turns[0][1])
+    assert not is_noticed((sound[0].undone(), sound[1])), "the tests fail on sound code"
     with multiprocessing.get_context("fork").Pool() as pool:
-        for mutant, found in pool.imap_unordered(is_noticed, jobs):
+        for mutant, found in pool.imap_unordered(try_in_turn, jobs.values()):
             if found:
                 noticed.add(mutant.name)
                 ledger.write_text(json.dumps(sorted(noticed)))
@@ -139,7 +151,7 @@ def mutations(args):
     for mutant, found in outcomes(args):
         for folder in (mutant.folder, "All"):
             if mutant.constant:
-                constants[folder][mutant.path, mutant.constant] |= found
+                constants[folder][mutant.constant] |= found
             else:
                 steps[folder].append(found)
     for folder in [*sorted(steps.keys() - {"All"}), "All"]:

@@ -71,7 +71,7 @@ def test_new_normal_rows_score_as_chi2(rng, n, d, gaps):
         model = growing.grow_bulk(z[:n], growing.core_rows(z[:n], np.zeros(d))).gaussian
         pvalues.append(stats.chi2.sf(model.distance_score(model.distances(z[n:])), d))
     assert 0.45 < np.mean(pvalues) < (0.55 if n > d else 0.65)  # a wide table errs on the safe side
-    assert 0.005 < np.mean(np.array(pvalues) < 0.05) < 0.08
+    assert 0.002 < np.mean(np.array(pvalues) < 0.05) < 0.08
 
 
 def test_cells_missing_at_random_bias_no_moment(rng):

@@ -1,0 +1,168 @@
+"""Each check from both sides: an odd but sound batch passes it, and a broken one fails it."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import curvecheck as cc
+
+
+class Case(NamedTuple):
+    """``draw(rng, day)`` makes a usual batch. The two changes are applied to tonight's."""
+
+    check: str
+    draw: object
+    sound: object
+    broken: object
+    n_past: int = 20
+    """Zero for one undated reference table."""
+
+
+def column(law, n=400):
+    return lambda rng, day: pd.DataFrame({"x": law(rng, n), "other": rng.normal(size=n)})
+
+
+def first(count, value, name="x"):
+    return lambda t: t.assign(**{name: t[name].mask(t.index < count, value)})
+
+
+def changed(change):
+    return lambda t: t.assign(x=change(t["x"]))
+
+
+def distinct(count):
+    """Only so many of the values are kept, and they stand in for the others."""
+    return changed(lambda x: np.resize(x[:count], len(x)))
+
+
+def levels(count):
+    return column(lambda rng, n: np.char.add("v", rng.integers(count, size=n).astype(str)))
+
+
+def dated(rng, day):
+    start = pd.Timestamp("2026-01-01") + pd.Timedelta(days=day)
+    return NORMAL(rng, day).assign(
+        when=start + pd.to_timedelta(rng.integers(86_400, size=400), "s")
+    )
+
+
+def snapshot(rng, day):
+    """All accounts so far, so only the newest date moves on."""
+    ages = pd.to_timedelta(np.append(np.zeros(8), rng.integers(900, size=392)), "D")
+    return NORMAL(rng, day).assign(when=pd.Timestamp("2026-01-01") + pd.Timedelta(days=day) - ages)
+
+
+def later(days, count=400):
+    return lambda t: first(count, t["when"] + pd.Timedelta(days=days), "when")(t)
+
+
+def correlated(rng, day):
+    other = rng.normal(size=400)
+    return pd.DataFrame({"x": other + rng.normal(size=400), "other": other})
+
+
+def with_total(rng, day):
+    table = NORMAL(rng, day)
+    return table.assign(total=table["x"] + table["other"])
+
+
+def gappy(rng, day):
+    table = NORMAL(rng, day)
+    return table.mask(np.tile(rng.random((400, 1)) < rng.uniform(0.02, 0.4), 2)).assign(
+        third=rng.normal(size=400)
+    )
+
+
+def same(table):
+    return table
+
+
+NORMAL = column(lambda rng, n: rng.normal(50, 5, n))
+LARGE = column(lambda rng, n: rng.normal(50, 5, n), 20_000)
+CENTS = column(lambda rng, n: rng.normal(50 + 2 * rng.normal(), 5, n).round(1))
+PERCENT = column(lambda rng, n: rng.normal(90, 10, n).clip(0, 100))
+WAITS = column(lambda rng, n: rng.exponential(20, n))
+CODES = column(lambda rng, n: rng.choice([200, 404, 500], n))
+SPARSE = column(lambda rng, n: rng.lognormal(size=n) * (rng.random(n) < 0.3))
+CASES = {
+    "a short history, location": Case(
+        "location", NORMAL, changed(lambda x: x + 5), changed(lambda x: x + 40), 2
+    ),
+    "a short history, spread": Case(
+        "spread", NORMAL, changed(lambda x: 1.7 * x - 35), changed(lambda x: 40 * x - 1950), 2
+    ),
+    "a short history, volume": Case("volume", LARGE, lambda t: t[:9000], lambda t: t[:100], 2),
+    "a short history, variety": Case("variety", NORMAL, distinct(220), distinct(15), 2),
+    "a short history, shares": Case("categories", levels(5), first(100, "v0"), first(400, "v0"), 4),
+    "a short history, correlation": Case(
+        "correlation",
+        correlated,
+        lambda t: t.assign(x=t["x"] - 0.55 * t["other"]),
+        changed(np.negative),
+        3,
+    ),
+    "one sample, correlation": Case(
+        "correlation",
+        correlated,
+        lambda t: t.assign(x=t["x"] - 0.3 * t["other"]),
+        lambda t: t.assign(x=t["x"] - 0.75 * t["other"]),
+        0,
+    ),
+    "a holiday in a steady feed": Case("volume", NORMAL, lambda t: t[:320], lambda t: t[:240]),
+    "a narrow day": Case(
+        "spread", NORMAL, changed(lambda x: 0.85 * x + 7.5), changed(lambda x: 0.3 * x + 35)
+    ),
+    "fewer distinct values": Case("variety", NORMAL, distinct(350), distinct(150)),
+    "a long tail": Case("bounds", WAITS, first(8, 215 + np.arange(400.0)), first(30, 500.5)),
+    "a ceiling": Case("bounds", PERCENT, first(1, 100.4), first(20, 100.4)),
+    "a floor at zero": Case("bounds", WAITS, first(8, 1e-9), first(20, -0.01 * np.arange(1, 401))),
+    "a few strays in a large batch": Case("bounds", LARGE, first(20, 110.5), first(1500, 110.5), 9),
+    "a gross cell": Case("gross outliers", NORMAL, first(1, 100), first(1, 600)),
+    "a sentinel": Case("point mass", NORMAL, first(1, 0), first(2, 0)),
+    "a filled-in mean": Case("point mass", CENTS, first(3, 50.1234), first(24, 50.1234)),
+    "a sentinel in one sample": Case("point mass", NORMAL, first(2, 29.0), first(25, 29.0), 0),
+    "a new level": Case("unseen levels", levels(3), first(5, "new"), first(60, "new")),
+    "a new level in a large batch": Case(
+        "unseen levels",
+        column(lambda rng, n: rng.choice(["a", "b"], n), 20_000),
+        first(100, "new"),
+        first(3000, "new"),
+        9,
+    ),
+    "a new code": Case("unseen levels", CODES, first(2, 301), first(60, 301)),
+    "a level's share": Case("categories", levels(4), first(40, "v0"), first(280, "v0")),
+    "missing together": Case("missing", gappy, same, first(60, np.nan)),
+    "an export that cuts digits": Case(
+        "rounding", NORMAL, changed(lambda x: x.round(2)), changed(np.round)
+    ),
+    "a conversion": Case(
+        "rounding", CENTS, changed(lambda x: x * 1.0001), changed(lambda x: x * 1.2345)
+    ),
+    "the other values of a sparse column": Case(
+        "location", SPARSE, changed(lambda x: 1.3 * x), changed(lambda x: 10 * x)
+    ),
+    "a broken total": Case("rules", with_total, first(1, 40, "total"), first(40, 40, "total")),
+    "late rows": Case("freshness", dated, later(-3, 2), later(-3, 30)),
+    "rows from the future": Case("freshness", dated, later(4, 30), later(40, 30)),
+    "a pause": Case("freshness", dated, later(30), later(300)),
+    "a snapshot": Case("freshness", snapshot, same, later(-1)),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_check_tells_them_apart(rng, name):
+    case = CASES[name]
+    *past, tonight = (case.draw(rng, day) for day in range(max(case.n_past, 1) + 1))
+    screen = cc.Screen.fit(past if case.n_past else past[0])
+    sound, broken = (cc.validate(change(tonight), screen) for change in (case.sound, case.broken))
+    assert case.check not in set(sound.findings["check"]), str(sound)
+    assert case.check in set(broken.findings["check"]), str(broken)
+
+
+def test_a_lost_sign_is_named_with_its_rows(rng):
+    *past, tonight = (NORMAL(rng, day) for day in range(13))
+    findings = cc.validate(first(3, -tonight["x"])(tonight), past).findings
+    (rows,) = findings.query("check == 'bounds'")["rows"]
+    assert sorted(rows) == [0, 1, 2]

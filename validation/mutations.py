@@ -113,7 +113,7 @@ class InOrder:
 
     def pytest_collection_modifyitems(self, items):
         by_name = {item.nodeid: item for item in items}
-        items[:] = [by_name[test] for test in self.tests]
+        items[:] = [by_name[test] for test in self.tests if test in by_name]
 
 
 def outcomes(args):

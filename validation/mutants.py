@@ -20,7 +20,7 @@ NOT_STATISTICAL = re.compile(
     r"|MOST_(COMPARED|TREE_DIMENSIONS|JOINT_COLUMNS|STEPS|ROUNDS|HALVINGS|CELLS|NUMBERS|RANKS"
     r"|CONTRASTS|PARAMETERS|GROUPS|COLUMNS|ROWS|FINGERPRINTS|\w+_(ROWS|COLUMNS|PAIRS|QUERIES)"
     r"|PRINTED|NAMED|DRAWN|LISTED|POINTS|PAIR_BANDS|ROWS_TO_RESAMPLE|ROWS_WITH_QUERIES)"
-    r"|SCALE_ROWS|SCALE_SAMPLE|ALL_PAIRS_UP_TO|ENOUGH_POINTS|HIGHEST|DRAWN_\w+|SLICES"
+    r"|ROWS_FOR_SERIAL_CHECK|SCALE_ROWS|SCALE_SAMPLE|ALL_PAIRS_UP_TO|ENOUGH_POINTS|HIGHEST|DRAWN_\w+|SLICES"
     r"|ROUNDING|FARTHEST|UNSQUARABLE|LARGEST_SIZE|NEGLIGIBLE|SAME|SAFE_EXPONENT|CONVERGED|FLAT"
     r"|LEAST_VARIANCE|ENTROPY_ERROR|BLURRED|TIE_BREAK|ANY_LEVEL|NEARLY_NORMAL|NO_POPULATION|UP|BOTH)"
 )
@@ -103,14 +103,18 @@ def _moved_constants(path, trees):
             if NOT_STATISTICAL.fullmatch(name.id):
                 continue
             files = [path] if name.id.startswith("_") else trees
-            lines = [
-                (file, node.lineno)
-                for file in files
-                for node in ast.walk(trees[file])
-                if isinstance(node, ast.Name) and node.id == name.id
-            ]
+            lines = [(file, line) for file in files for line in _uses(name.id, trees[file])]
             for new in _tenfold(value.value):
                 yield _mutant(path, value, repr(new), "", lines, name.id)
+
+
+def _uses(name, tree):
+    """The lines that read a constant; for a default argument, its function's last."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name) and node.id == name:
+            yield node.lineno
+        elif isinstance(node, ast.FunctionDef) and name in map(ast.unparse, node.args.defaults):
+            yield node.body[-1].lineno
 
 
 def _broken_steps(path, tree):

@@ -103,6 +103,7 @@ def run_broken(mutant, tests):
 
     SourceFileLoader.get_code = get_code
     flags = ["-x", "--tb=no", "-p", "no:cacheprovider", "--hypothesis-profile=unshrunk"]
+    flags.append("--assert=plain")  # or pytest would load z_test.py and its like by itself
     files = {test.partition("::")[0] for test in tests}
     return int(pytest.main([*flags, *files], plugins=[InOrder(tests)]))
 

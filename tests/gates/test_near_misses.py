@@ -18,6 +18,7 @@ class Case(NamedTuple):
     broken: object
     n_past: int = 20
     """Zero for one undated reference table."""
+    tolerance: float = 0.1
 
 
 def column(law, n=400):
@@ -70,9 +71,26 @@ def with_total(rng, day):
 
 def gappy(rng, day):
     table = NORMAL(rng, day)
-    return table.mask(np.tile(rng.random((400, 1)) < rng.uniform(0.02, 0.4), 2)).assign(
-        third=rng.normal(size=400)
-    )
+    together = rng.random((400, 1)) < rng.uniform(0.02, 0.4)
+    is_missing = together | (rng.random((400, 2)) < [0.02, 0])
+    return table.mask(is_missing).assign(third=rng.normal(size=400))
+
+
+def sometimes_capped(rng, day):
+    return changed(lambda x: x.clip(upper=62 + 3 * (day % 2)))(LARGER(rng, day))
+
+
+def sinking(rng, day):
+    return changed(lambda x: x - x.min() + 30 - 1.45 * day)(NORMAL(rng, day))
+
+
+def mostly_codes(rng, day):
+    return first(8, rng.integers(1000, 9000, 400))(CODES(rng, day))
+
+
+def overlapping(rng, day):
+    """Each load has a window of dates, which moves on only every second day."""
+    return dated(rng, day // 2 * 2 if day < 19 else 18)
 
 
 def same(table):
@@ -86,6 +104,10 @@ PERCENT = column(lambda rng, n: rng.normal(90, 10, n).clip(0, 100))
 WAITS = column(lambda rng, n: rng.exponential(20, n))
 CODES = column(lambda rng, n: rng.choice([200, 404, 500], n))
 SPARSE = column(lambda rng, n: rng.lognormal(size=n) * (rng.random(n) < 0.3))
+LARGER = column(lambda rng, n: rng.normal(55, 5, n), 1000)
+GAPS = column(lambda rng, n: np.where(rng.random(n) < 0.05, np.nan, rng.normal(size=n)))
+HALVES = column(lambda rng, n: rng.integers(90, size=n) + 0.5 * (rng.random(n) < 0.1), 4000)
+RARE = column(lambda rng, n: rng.choice(["a", "b", "rare"], n, p=[0.5, 0.47, 0.03]))
 CASES = {
     "a short history, location": Case(
         "location", NORMAL, changed(lambda x: x + 5), changed(lambda x: x + 40), 2
@@ -133,7 +155,7 @@ CASES = {
     ),
     "a new code": Case("unseen levels", CODES, first(2, 301), first(60, 301)),
     "a level's share": Case("categories", levels(4), first(40, "v0"), first(280, "v0")),
-    "missing together": Case("missing", gappy, same, first(60, np.nan)),
+    "missing together": Case("missing", gappy, same, first(110, np.nan)),
     "an export that cuts digits": Case(
         "rounding", NORMAL, changed(lambda x: x.round(2)), changed(np.round)
     ),
@@ -143,6 +165,26 @@ CASES = {
     "the other values of a sparse column": Case(
         "location", SPARSE, changed(lambda x: 1.3 * x), changed(lambda x: 10 * x)
     ),
+    "a ceiling that few batches reach": Case(
+        "bounds", sometimes_capped, first(20, 65.3), first(120, 90.5)
+    ),
+    "a drift to below zero": Case("bounds", sinking, changed(lambda x: x - x.quantile(0.04)), None),
+    "a zero under a steady floor": Case(
+        "point mass", column(lambda rng, n: 3 + rng.gamma(2, 9, n).round()), same, first(20, 0)
+    ),
+    "a count with a few rare values": Case("unseen levels", mostly_codes, same, first(120, 301)),
+    "a large tolerance": Case("missing", GAPS, first(100, np.nan), first(320, np.nan), 0, 5),
+    "a lone far sentinel": Case("point mass", NORMAL, first(3, 29.0), first(2, -9.0), 8),
+    "a column that goes constant": Case("spread", NORMAL, same, changed(lambda x: 0 * x + 50), 6),
+    "a few prices that lose their halves": Case("rounding", HALVES, changed(np.ceil), None, 0),
+    "few values, all rounded": Case(
+        "rounding", column(lambda rng, n: rng.integers(2, 18, n) / 2), same, changed(np.floor), 0
+    ),
+    "a rare level that is lost": Case(
+        "categories", RARE, same, changed(lambda x: x.replace("rare", "a"))
+    ),
+    "a storm": Case("missing", GAPS, first(25, np.nan), first(125, np.nan)),
+    "snapshots that sometimes follow on": Case("freshness", overlapping, same, None, 19),
     "a broken total": Case("rules", with_total, first(1, 40, "total"), first(40, 40, "total")),
     "late rows": Case("freshness", dated, later(-3, 2), later(-3, 30)),
     "rows from the future": Case("freshness", dated, later(4, 30), later(40, 30)),
@@ -155,10 +197,11 @@ CASES = {
 def test_the_check_tells_them_apart(rng, name):
     case = CASES[name]
     *past, tonight = (case.draw(rng, day) for day in range(max(case.n_past, 1) + 1))
-    screen = cc.Screen.fit(past if case.n_past else past[0])
-    sound, broken = (cc.validate(change(tonight), screen) for change in (case.sound, case.broken))
-    assert case.check not in set(sound.findings["check"]), str(sound)
-    assert case.check in set(broken.findings["check"]), str(broken)
+    screen = cc.Screen.fit(past if case.n_past else past[0], tolerance=case.tolerance)
+    for change, fails in ((case.sound, False), (case.broken, True)):
+        if change is not None:
+            report = cc.validate(change(tonight), screen)
+            assert (case.check in set(report.findings["check"])) == fails, str(report)
 
 
 def test_a_lost_sign_is_named_with_its_rows(rng):

@@ -28,3 +28,10 @@ def test_the_outward_share_is_a_squared_cosine_and_none_when_inwards():
     near = Neighbourhoods(np.array([[3.0, 0]]), np.array([[4.0, 1]]))
     points = np.array([[9.0, 0], [9, 3], [3, 5], [1, 0]])
     assert_allclose(near.outward_share(points), [1, 0.5, 0, 0])
+
+
+def test_a_small_neighbourhood_does_not_trust_its_own_variances(rng):
+    points = rng.normal(size=(2000, 1)) * np.ones(2) + rng.normal(0, 0.3, (2000, 2))
+    points += 50 * np.arange(2000)[:, None].astype(float) % 20_000
+    near = find_neighbourhoods(points, np.zeros(2), np.zeros(2, bool), 400)[0]
+    assert np.quantile(near.variances, 0.1) > 0.55 * np.median(near.variances)

@@ -91,3 +91,22 @@ def test_column_order_does_not_matter_in_a_large_table(rng):
     rows = rng.standard_t(4, (12_000, 4))
     first, second = (cc.robust_covariance(x).raw_support for x in (rows, rows[:, ::-1]))
     assert_array_equal(first, second)
+
+
+def test_small_tables_nearly_always_reach_the_true_minimum(rng):
+    subsets = np.array(list(itertools.combinations(range(16), 10)))
+    gaps = []
+    for rows in rng.standard_t(3, (60, 16, 4)):
+        centred = rows[subsets] - rows[subsets].mean(axis=1, keepdims=True)
+        best = np.linalg.slogdet(centred.mT @ centred / 9)[1].min()
+        gaps.append(cc.robust_covariance(rows).raw_logdet - best)
+    assert np.mean(np.array(gaps) < 1e-9) >= 0.9
+
+
+def test_a_large_tables_core_is_a_fixed_point(rng):
+    rows = rng.standard_t(4, (30_000, 4)) @ rng.normal(size=(4, 4))
+    result = cc.robust_covariance(rows)
+    gaps = rows - result.raw_location.to_numpy()
+    distances = np.vecdot(gaps, np.linalg.solve(result.raw_covariance, gaps.T).T)
+    nearest = np.argsort(distances)[: result.raw_support.sum()]
+    assert result.raw_support[nearest].mean() > 0.999

@@ -128,6 +128,14 @@ def test_the_share_of_a_left_out_column_is_its_adjusted_r_squared(rng):
     assert "adjust='site'" in text
 
 
+@pytest.mark.parametrize(("pvalue", "named"), [(4e-4, True), (4e-3, False)])
+def test_a_left_out_column_is_named_only_on_strong_evidence(rng, pvalue, named):
+    site, noise = np.arange(40) % 2, stats.zscore(rng.normal(size=10), ddof=1).repeat(4)
+    y = noise + site * stats.t.isf(pvalue / 2, 37) * np.sqrt(36 / 37 / 10)
+    table = pd.DataFrame({"y": y, "site": np.where(site, "p", "q")})
+    assert ("share a 'site'" in str(cc.compare(table, by=np.arange(40) // 2 % 2))) == named
+
+
 @pytest.mark.parametrize("cause", ["chance", "slight", "nested and slight"])
 def test_a_left_out_column_that_does_no_harm_is_not_named(rng, cause):
     n, levels = {"chance": (40, 8), "slight": (4000, 4), "nested and slight": (8000, 2000)}[cause]

@@ -1,5 +1,7 @@
 """Which test is chosen, and the pieces that make the resampled ones."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -101,3 +103,18 @@ def test_random_draws_are_as_many_as_asked_and_even(rng):
     assert_allclose(signs.mean(axis=0), 0, atol=0.13)
     assert_allclose(counts.mean(axis=0), 1, atol=0.13)
     assert (counts[:, :10].sum(axis=1) == 10).all()
+
+
+def test_one_huge_cell_does_not_hide_a_difference_in_the_other_columns(rng):
+    a, b = rng.normal(1, 1, (10, 10)), rng.normal(size=(30, 10))
+    a[0, 0] = 500
+    assert cc.compare(a, b, n_resamples=999).pvalue < 0.01
+
+
+def test_cells_too_small_for_a_covariance_are_pooled(rng):
+    table = pd.DataFrame(
+        itertools.product("ab", range(12), range(2)), columns=["arm", "block", "i"]
+    )
+    table["y"] = rng.normal(size=48) * np.where(table["arm"] == "a", 1, 1000)
+    result = cc.compare(table, by="arm", adjust=["C(block)"], columns=["y"], method="parametric")
+    assert 15 < result.df[1] <= 23  # the wide arm has 24 rows

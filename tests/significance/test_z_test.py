@@ -105,3 +105,12 @@ def test_the_level_holds_when_two_columns_dwarf_the_rest(alpha):
     assert np.mean(largest > result.critical_value) == pytest.approx(alpha, rel=0.25)
     by_size = result.curves.sortby(abs(result.curves["statistic"]))
     assert (np.diff(by_size["pvalue_adjusted"]) <= 1e-15).all()
+
+
+def test_the_formula_is_corrected_where_it_is_only_moderately_loose():
+    sigma = np.array([0.2, 0.1, 0.1, 0.1, 0.1, 1, 1])
+    result = cc.z_test(sigma, 0, sigma=sigma)
+    terms = cc.andrews_curves(np.diag(sigma), n_points=400).values
+    noise = np.random.default_rng(0).normal(size=(40_000, len(sigma)))
+    largest = np.abs(noise @ (terms / np.linalg.norm(terms, axis=0))).max(axis=1)
+    assert np.mean(largest > result.critical_value) == pytest.approx(0.05, abs=0.005)

@@ -185,7 +185,7 @@ def test_kl_equals_exact_tsne_and_its_minimum_over_scale(pair):
     best = optimize.minimize_scalar(lambda s: cc.kl_divergence(data, z * np.exp(s)), (-1, 1))
     quality = cc.embedding_quality(data, z / 1000)
     assert quality.scores["kl_best_scale"] == pytest.approx(best.fun, abs=1e-5)
-    assert quality.kl_scale == pytest.approx(1000 * np.exp(best.x), rel=0.01)
+    assert quality.kl_scale == pytest.approx(1000 * np.exp(best.x), rel=0.003)
 
 
 def test_all_pairs_measures_equal_their_definitions(pair):
@@ -206,6 +206,16 @@ def test_all_pairs_measures_equal_their_definitions(pair):
     weights = 1 / (1 + 1.57694346 * e ** (2 * 0.89506088))
     entropy = stats.entropy([fuzzy, 1 - fuzzy], [weights, 1 - weights]).sum()
     assert scores["cross_entropy"] == pytest.approx(2 * entropy / 200)
+
+
+def test_rows_that_coincide_on_the_map_cost_a_bounded_cross_entropy(pair):
+    data = pair[0][:200]
+    quality = cc.embedding_quality(data, np.zeros((200, 2)), k=2, measures=["cross_entropy"])
+    near = cdist(data, data).argsort(axis=1)[:, 1]
+    n_linked = 2 - np.mean(near[near] == np.arange(200))
+    expected = (199 - n_linked) * np.log(1e6)
+    assert quality.scores["cross_entropy"] == pytest.approx(expected, rel=1e-5)
+    assert quality.chance["cross_entropy"] == pytest.approx(expected, rel=1e-5)
 
 
 def test_the_rnx_area_is_close_to_its_sum_over_every_size(pair):

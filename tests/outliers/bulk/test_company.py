@@ -98,3 +98,29 @@ def test_a_gross_reference_row_does_not_excuse_another(orders, rng, column):
     screen = cc.Screen.fit(reference)
     assert cc.validate(reference, screen).passed
     assert not cc.validate(damaged(500, 1e6), screen).passed
+
+
+def test_far_clusters_in_several_directions_are_each_found(rng):
+    rows = rng.normal(size=(3000, 6))
+    rows[:600] += 25 * np.repeat(np.vstack([np.ones(6), -np.eye(6)[:3]]), 150, axis=0)
+    assert [s.size for s in cc.find_outliers(rows).subgroups] == [150] * 4
+
+
+def test_a_few_strays_in_the_valley_do_not_join_a_cluster_to_the_bulk(rng):
+    rows = rng.normal(size=(5000, 3))
+    rows[:900, 0] += 40
+    rows[900:908, 0] = np.linspace(6, 34, 8)
+    assert [round(s.size, -2) for s in cc.find_outliers(rows).subgroups] == [900]
+
+
+def test_a_small_cluster_in_line_with_the_bulk_is_found_in_a_large_table(rng):
+    rows = rng.normal(size=(4000, 3))
+    rows[:, 0] += np.repeat([0, 15, 30], [1900, 200, 1900])
+    assert len(cc.find_outliers(rows).subgroups) == 2
+
+
+def test_a_far_cluster_with_a_far_fringe_is_one_subgroup(rng):
+    rows = rng.normal(size=(1000, 3))
+    rows[:60] = rows[:60] * 3 + 60
+    result = cc.find_outliers(rows)
+    assert ([s.size for s in result.subgroups], len(result.flagged)) == ([60], 0)

@@ -1,7 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import curvecheck as cc
+from curvecheck.outliers.columns.codes import find_codes
+from curvecheck.outliers.columns.sparse import Sparse
+from curvecheck.outliers.columns.ties import rounding_step, surplus_copies
 
 
 @pytest.mark.parametrize("n_coded", [5, 100, 175, 350])
@@ -68,3 +72,42 @@ def test_a_new_count_is_rare_and_breaks_no_rule(orders, rng, seen):
     batch = orders(20).assign(returns=np.append(2, np.zeros(19)))
     assert screen.find_outliers(batch, alpha=1e-9).flagged.empty
     assert screen.find_outliers(batch).rows["pvalue"][0] < 0.2
+
+
+@pytest.mark.parametrize(
+    ("others", "repeated", "codes"),
+    [
+        (np.linspace(0, 100, 200), [-999, -99, -9], [-999, -99, -9]),
+        (np.linspace(0, 70, 200), [99], []),
+        (np.linspace(0, 30, 200), [99], [99]),
+        (np.linspace(0, 100, 200), [200], []),
+        (np.linspace(0, 100, 200), [500], [500]),
+        (np.arange(200.0) % 5, [50], []),
+    ],
+    ids=["several", "nines nearby", "nines far", "a value nearby", "a value far", "among ratings"],
+)
+def test_what_counts_as_a_code(others, repeated, codes):
+    ordered = np.sort(np.append(others, np.repeat(repeated, 6)))
+    assert [code.value for code in find_codes(0, ordered)] == codes
+
+
+def test_a_few_ties_at_one_end_do_not_make_a_column_sparse():
+    assert Sparse.detect(0, np.array([0, 0, 0, 0, *range(1, 9)])) is None
+    assert Sparse.detect(0, np.array([0] * 8 + [*range(1, 17)])).share == pytest.approx(2 / 3)
+
+
+def test_a_rounding_step_is_found_among_values_far_apart(rng):
+    assert rounding_step(rng.integers(0, 20_000_000, 200) / 100) == pytest.approx(0.01)
+
+
+def test_copies_are_set_aside_only_if_enough_other_rows_remain(rng):
+    tables = [np.vstack([np.ones((60, 2)), rng.normal(size=(n, 2))]) for n in (4, 30)]
+    assert [surplus_copies(rows).sum() for rows in tables] == [0, 59]
+
+
+def test_every_level_of_several_text_columns_counts(rng):
+    table = pd.DataFrame({f"c{j}": rng.choice([*"abcdefgh"], 800) for j in range(8)})
+    table["x"] = 3 * table["c0"].map(ord) + rng.normal(size=800)
+    table.loc[0, ["c0", "x"]] = "a", 3.0 * ord("h")
+    expected = cc.find_outliers(table).flagged["expected"].to_dict()
+    assert expected == {0: pytest.approx(3 * ord("a"), abs=3)}

@@ -44,6 +44,20 @@ def test_a_clump_of_any_size_is_set_apart_from_the_tail(rng, n, n_outliers):
     assert fit.tail.pvalues(stats.chi2(5).isf([0.01])) == pytest.approx(0.01, abs=0.005)
 
 
+def test_a_tail_is_learnt_from_enough_rows_to_be_steady(rng):
+    law = stats.f(5, 6, scale=5)
+    fits = [fit_tail(law.rvs(100_000, random_state=rng), 5, 0.85) for _ in range(12)]
+    errors = np.log([fit.tail.pvalues(law.isf([1e-5])) / 1e-5 for fit in fits])
+    assert np.sqrt(np.mean(errors**2)) < 0.55
+
+
+def test_held_out_ranks_are_kept_finely(rng):
+    scores = np.exp(rng.uniform(0, 30, 5000))
+    tail = HeldOut.of(scores, np.ones(5000, bool))
+    ranks = np.arange(5000, 0, -1)
+    assert_allclose(5001 * tail.pvalues(np.sort(scores))[:-50], ranks[:-50], rtol=0.06, atol=5)
+
+
 def test_gross_rows_do_not_hide_milder_ones():
     scores = [*quantiles(stats.chi2(5), 200), 33, 35, 38, 1e4, 1e8]
     assert fit_tail(np.array(scores), 5, 0.85).tail.pvalues(np.array([33.0])) < 1e-4
@@ -73,6 +87,7 @@ def test_held_out_p_values_are_ranks_and_then_a_pareto_tail(n):
     tail = HeldOut.of(quantiles(law, n), np.ones(n, bool))
     inside = np.array([0.9, 0.5, 0.2, 0.05])
     assert_allclose(tail.pvalues(law.isf(inside)), inside, rtol=0.1)
+    assert len(tail.scores) <= 500
     beyond = np.array([0.1, 0.01]) / n
     ratios = tail.pvalues(law.isf(beyond)) / beyond
     assert ((ratios > 1) & (ratios < 5)).all()

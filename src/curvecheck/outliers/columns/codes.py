@@ -27,23 +27,28 @@ class Code:
 
 
 def find_codes(position: int, ordered: Array) -> list[Code]:
-    """In a sorted, finite column: values that repeat, and lie far beyond all the others."""
-    codes = []
+    """In a sorted, finite column: values that repeat, and lie far beyond all the others.
+
+    Zero is never one: in real tables a far zero means "none".
+    """
+    codes: list[Code] = []
     for inwards in (ordered, ordered[::-1]):
+        repeated: list[Code] = []
         for _ in range(_ENDS_SEARCHED):
             if not (n_rows := int((inwards != inwards[0]).argmax())):
                 break
             value, inwards = float(inwards[0]), inwards[n_rows:]
-            if n_rows > 1 and _is_code(value, n_rows, inwards):
-                codes.append(Code(position, value, n_rows))
+            if n_rows > 1 and value != 0:
+                repeated.append(Code(position, value, n_rows))
+                if _is_code(value, n_rows, inwards):  # then so are those beyond it
+                    codes, repeated = codes + repeated, []
     return codes
 
 
 def _is_code(value: float, n_rows: int, others: Array) -> bool:
-    """Zero never is: in real tables a far zero means "none"."""
     tenth = len(others) // 10
     spread, gap = abs(others[tenth] - others[-1 - tenth]) / 2.56, abs(others[0] - value)
-    if value == 0 or spread == 0:
+    if spread == 0:
         return False
     if (value < 0 or value >= 99) and _NINES.fullmatch(f"{value:.12g}"):
         return bool(gap > _FAR_FOR_NINES * spread or value < 0 <= others.min())

@@ -13,8 +13,9 @@ from curvecheck.significance.resampling.null_model import (
     cluster_products,
 )
 
-# A row that holds nearly all of a column's variance would otherwise be scaled without limit.
-_LEAST_SHARE_OF_OTHERS = 0.02
+# A cell that leaves the others less than about this share of its column's variance is gross, and
+# is not scaled up: it would drown every other column.
+_GROSS = 3e-4
 
 
 def robust_coordinates(null: NullModel, jackknife: bool) -> Array:
@@ -34,13 +35,15 @@ def robust_coordinates(null: NullModel, jackknife: bool) -> Array:
 def scaled_by_others(rows: Array, null: NullModel) -> Array:
     """Under skew, a row's share of its column's variance is tied to its sign. Scaling by that
     variance biases every column the same way, and scaling by the other rows' does not."""
-    squares = rows**2
+    untested = null.basis[:, null.q :]
+    squares, leverage = rows**2, squared_norms(untested)[:, None]
     if null.clusters is not None:
         scores = cluster_products(batches_by_size(null.clusters), null.basis[:, : null.q], rows)
-        squares = (scores**2).sum(axis=1)
-    others = np.maximum(1 - squares / as_divisor(squares.sum(axis=0)), _LEAST_SHARE_OF_OTHERS)
+        squares, leverage = (scores**2).sum(axis=1), np.zeros(1)
+    own = squares / as_divisor(squares.sum(axis=0))
+    left_if_refitted = (1 - own / np.maximum(1 - leverage, 1e-9)).clip(0)
+    others = 1 - own * left_if_refitted / (left_if_refitted + _GROSS)
     scaled = rows / (others if null.clusters is None else others[null.clusters])
-    untested = null.basis[:, null.q :]
     return np.asarray(scaled - untested @ (untested.T @ scaled))
 
 

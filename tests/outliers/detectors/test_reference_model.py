@@ -1,0 +1,81 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import curvecheck as cc
+from curvecheck.outliers.bulk.gaussian import Gaussian
+from curvecheck.outliers.detectors.blame import _find_blame
+
+
+def test_the_row_rate_is_neither_above_nor_below_its_level(rng):
+    rates = []
+    for rows in rng.standard_t(4, (4, 12_000, 3)):
+        pvalues = cc.Screen.fit(rows[:6000]).find_outliers(rows[6000:]).rows["pvalue"]
+        rates.append((pvalues <= 0.05).mean())
+    assert np.mean(rates) == pytest.approx(0.05, abs=0.005)
+
+
+def test_a_large_reference_resolves_small_p_values_by_rank(rng):
+    rows = rng.normal(size=(9000, 2))
+    flagged = cc.Screen.fit(rows).find_outliers([[3.7, 0]], control="row").flagged
+    assert flagged["extrapolated"].tolist() == [False]
+
+
+@pytest.mark.parametrize(("size", "fails"), [(13, False), (60, True)])
+def test_one_cell_fails_a_batch_only_if_it_is_several_times_any_before(rng, size, fails):
+    reference, batch = rng.uniform(-4, 4, (2, 300, 30))
+    batch[0, 0] = size
+    assert cc.validate(batch, reference).passed != fails
+
+
+def test_a_few_stretched_reference_rows_do_not_blunt_a_narrow_direction(rng):
+    rows = rng.normal(size=(1000, 1)) + rng.normal(0, 0.05, (1000, 8))
+    rows[:8] += np.resize([0.25, -0.25], 8) * np.resize([[1], [-1]], (8, 1))
+    screen = cc.Screen.fit(rows)
+    scores = screen.find_outliers(np.resize([0.12, -0.12], (1, 8))).rows["pvalue"]
+    assert scores < 0.05
+
+
+def blame(row, correlation):
+    cov = np.eye(4) + correlation * np.array([[0, 1, 0, 0], [1, 0, 0, 0], [0] * 4, [0] * 4])
+    model = Gaussian(np.full(4, 5.0), np.ones(4), np.linalg.inv(cov), 999, 0, 4, 998, 1)
+    return _find_blame(model, 5 + np.array([row], float))
+
+
+@pytest.mark.parametrize(
+    ("row", "columns", "rival", "ordinary_alone"),
+    [
+        ([1.3, -1, 0, 0], [0], 1, True),
+        ([4, 0, 0, 0], [0], -1, False),
+        ([3.6, -2.4, 0, 0], [0], 1, False),
+        ([0, 0, 9, 8], [2, 3], -1, False),
+    ],
+)
+def test_blame(row, columns, rival, ordinary_alone):
+    found = blame(row, 0.9)
+    assert [c for c in found.columns[0] if c >= 0] == columns
+    assert (found.rival[0], found.is_ordinary_alone[0]) == (rival, ordinary_alone)
+
+
+def test_a_sparse_column_predicts_a_cell_over_its_whole_range(rng):
+    table = pd.DataFrame(rng.normal(size=(2000, 2)), columns=["x", "y"])
+    table["bonus"] = rng.uniform(0, 2, 2000) * (rng.random(2000) < 0.45)
+    table["x"] += 100 * table["y"] + 10 * table["bonus"]
+    table.loc[0] = [0, 0, 2]
+    assert cc.find_outliers(table).flagged["expected"].get(0) == pytest.approx(20, abs=1.5)
+
+
+def test_small_tables_with_many_levels_raise_no_flags(rng):
+    def flags(_):
+        table = pd.DataFrame(rng.normal(size=(40, 6))).add_prefix("x")
+        levels = {f"c{j}": rng.permutation([*"abcde"] * 8) for j in range(6)}
+        return len(cc.find_outliers(table.assign(**levels)).flagged) > 0
+
+    assert np.mean(list(map(flags, range(30)))) <= 0.1
+
+
+def test_a_row_off_a_long_curve_is_flagged_in_one_table(rng):
+    t = rng.uniform(0, 6 * np.pi, 3000)
+    rows = np.column_stack([np.cos(t), np.sin(t), t / 6]) + rng.normal(0, 0.01, (3000, 3))
+    rows[0, :2] *= 0.3
+    assert cc.find_outliers(rows).flagged.index.tolist() == [0]

@@ -62,7 +62,8 @@ def test_a_sparse_column_predicts_a_cell_over_its_whole_range(rng):
     table["bonus"] = rng.uniform(0, 2, 2000) * (rng.random(2000) < 0.45)
     table["x"] += 100 * table["y"] + 10 * table["bonus"]
     table.loc[0] = [0, 0, 2]
-    assert cc.find_outliers(table).flagged["expected"].get(0) == pytest.approx(20, abs=1.5)
+    (row,) = cc.find_outliers(table).flagged.itertuples()
+    assert row.expected == pytest.approx({"x": 20, "y": -0.2}[row.column], rel=0.05)
 
 
 def test_small_tables_with_many_levels_raise_no_flags(rng):

@@ -33,7 +33,7 @@ def test_each_p_value_is_near_uniform_on_normal_tables(rng, n, d):
 
 @pytest.mark.parametrize("d", [1, 2])
 def test_henze_zirklers_moments_are_integrals_of_its_kernel(d):
-    """Its limit is ∫|Z|²φ for a Gaussian process Z, with covariance K (Henze and Wagner 1997)."""
+    """Its limit is ∫|Z|²φ for a Gaussian process Z, with covariance K."""
     n = 300
     nodes, weights = np.polynomial.hermite_e.hermegauss(150 if d == 1 else 44)
     beta = (n * (2 * d + 1) / 4) ** (1 / (d + 4)) / np.sqrt(2)

@@ -69,6 +69,10 @@ def with_total(rng, day):
     return table.assign(total=table["x"] + table["other"])
 
 
+def with_slips(rng, day):
+    return first(6, 40, "total")(with_total(rng, day))
+
+
 def gappy(rng, day):
     table = NORMAL(rng, day)
     together = rng.random((400, 1)) < rng.uniform(0.02, 0.4)
@@ -185,6 +189,10 @@ CASES = {
     ),
     "a storm": Case("missing", GAPS, first(25, np.nan), first(125, np.nan)),
     "snapshots that sometimes follow on": Case("freshness", overlapping, same, None, 19),
+    "a wider sample": Case("bounds", LARGE, changed(lambda x: 1.5 * x - 25), first(900, 99.5), 0),
+    "a sum that the reference broke too": Case(
+        "rules", with_slips, first(12, 40, "total"), first(70, 40, "total"), 0
+    ),
     "a broken total": Case("rules", with_total, first(1, 40, "total"), first(40, 40, "total")),
     "late rows": Case("freshness", dated, later(-3, 2), later(-3, 30)),
     "rows from the future": Case("freshness", dated, later(4, 30), later(40, 30)),

@@ -134,3 +134,8 @@ def test_a_failure_prints_and_plots(check, figure_text):
     assert "FAILS" in str(result)
     assert result.to_dict()["passed"] is False
     assert "fails" in figure_text(result.plot())
+
+
+def test_the_sandwich_plot_marks_where_the_middle_curve_is_outside(figure_text):
+    assert "y outside" in figure_text(cc.check_sandwich([[0, 0], [0, 5], [1, 0]]).plot())
+    assert "y outside" not in figure_text(cc.check_sandwich([[0, 0], [1, 1], [2, 2]]).plot())

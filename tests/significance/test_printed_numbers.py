@@ -173,3 +173,48 @@ def test_narrow_regions_are_described_by_the_middle_of_the_widest():
 def test_z_test_says_whether_it_rejects():
     assert "differs" in str(cc.z_test([9, 0, 0], 0, sigma=1)).splitlines()[0]
     assert str(cc.z_test([0.1, 0, 0], 0, sigma=1)).startswith("No evidence")
+
+
+def test_ranks_about_a_stated_mean_are_wilcoxons(rng):
+    values = rng.normal(3.4, 1, 60)
+    found = cc.mean_test(values[:, None], 3, method="rank").pvalue
+    assert found == pytest.approx(stats.wilcoxon(values - 3).pvalue, rel=0.3)
+
+
+def test_a_permuted_manova_reports_pillais_trace(rng):
+    rows, by = groups(rng, [15, 20, 25], 3, 0.3)
+    formula, drawn = (
+        cc.compare(rows, by=by, equal_cov=True, method=m) for m in ("parametric", "permutation")
+    )
+    assert drawn.statistic == pytest.approx(formula.statistic)
+    assert drawn.pvalue == pytest.approx(formula.pvalue, abs=0.02)
+
+
+def test_a_pairs_band_is_its_own_comparisons_at_bonferronis_level(rng):
+    rows, by = groups(rng, [40, 50, 60], 3, 2)
+    band = cc.compare(rows, by=by, method="parametric").pair_curves.isel(pair=0)
+    curves = cc.andrews_curves(rows, scale="standard")
+    a, b = curves[by == 0], curves[by == 1]
+    error = np.sqrt(a.var("obs", ddof=1) / 40 + b.var("obs", ddof=1) / 50)
+    alone = cc.compare(rows[:90], by=by[:90], method="parametric", alpha=0.05 / 3)
+    assert_allclose(band["difference"], a.mean("obs") - b.mean("obs"), atol=1e-9)
+    for reach in (band["upper"] - band["difference"], band["difference"] - band["lower"]):
+        assert_allclose(reach / error, alone.critical_value, rtol=0.01)
+
+
+def test_a_slope_of_huge_numbers_is_in_their_units(rng):
+    table = pd.DataFrame({"x": rng.normal(size=40)})
+    table["y"] = 2 * table["x"] + rng.normal(size=40)
+    found = cc.manova(table.assign(y=1e60 * table["y"]), "x")["x"].drivers["difference"]["y"]
+    assert found == pytest.approx(1e60 * stats.linregress(table["x"], table["y"]).slope)
+
+
+@pytest.mark.parametrize("n_patients", [8, 40])
+def test_visits_have_huynh_and_feldts_degrees_of_freedom(rng, n_patients):
+    y = rng.normal(size=(n_patients, 5)).cumsum(axis=1).cumsum(axis=1)
+    table = pd.DataFrame(y).rename_axis("patient").reset_index().melt("patient", var_name="visit")
+    found = cc.compare(table, by="visit", id="patient", paired=True, method="parametric")
+    variances = np.linalg.eigvalsh(np.cov((y - y.mean(axis=1, keepdims=True)).T))
+    plain = variances.sum() ** 2 / (variances**2).sum()
+    expected = (n_patients * plain - 2) / (n_patients - 1 - plain)
+    assert_allclose(found.df, [expected, expected * (n_patients - 1)], rtol=1e-6)

@@ -118,3 +118,15 @@ def test_cells_too_small_for_a_covariance_are_pooled(rng):
     table["y"] = rng.normal(size=48) * np.where(table["arm"] == "a", 1, 1000)
     result = cc.compare(table, by="arm", adjust=["C(block)"], columns=["y"], method="parametric")
     assert 15 < result.df[1] <= 23  # the wide arm has 24 rows
+
+
+@pytest.mark.parametrize(("sizes", "guarded"), [((20, 22), False), ((12, 30), True)])
+def test_unequal_groups_add_a_wild_bootstrap_to_the_permutations(rng, sizes, guarded):
+    method = cc.compare(*(rng.lognormal(0, 1.5, (n, 3)) for n in sizes)).method
+    assert "permutation" in method
+    assert ("wild bootstrap" in method) == ("whichever is less sure" in method) == guarded
+
+
+def test_a_stated_method_gets_all_its_resamples(rng):
+    result = cc.mean_test(rng.normal(size=(3000, 24)), 0, method="permutation")
+    assert "9,999 resamples" in result.method

@@ -1,12 +1,15 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose
 from scipy import stats
 
 from curvecheck import strategies
 from curvecheck.summaries.medians import robust_centre_and_spread
 from curvecheck.summaries.moments import Moments
+from curvecheck.summaries.profile import Profile
 from curvecheck.summaries.shape import Shape
+from curvecheck.tables.read import read_table
 
 
 @given(strategies.tables(max_exponent=0), st.integers(0, 30))
@@ -36,3 +39,11 @@ def test_skew_and_steps_merge_in_order(rng):
     merged = Shape.of(values[:1]) + Shape.of(values[1:40]) + Shape.of(values[40:])
     np.testing.assert_allclose(merged.skewness, stats.skew(values))
     np.testing.assert_allclose(merged.steps, (np.diff(values, axis=0) ** 2).sum(axis=0))
+
+
+@given(strategies.tables(min_rows=4, max_exponent=2), st.integers(1, 3))
+def test_profiles_merge_to_the_whole(table, cut):
+    whole, first, second = (Profile.of(read_table(x)) for x in (table, table[:cut], table[cut:]))
+    for name in ("present", "least", "most", "at_least", "at_most", "total"):
+        slack = 1e-12 * table.abs().to_numpy().max()
+        assert_allclose(getattr(first + second, name), getattr(whole, name), atol=slack)

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 import curvecheck as cc
+from curvecheck.outliers.bulk import subgroups
+from curvecheck.outliers.bulk.company import in_company
 
 
 def test_each_far_cluster_is_one_finding_and_is_screened_on_its_own(orders):
@@ -124,3 +126,26 @@ def test_a_far_cluster_with_a_far_fringe_is_one_subgroup(rng):
     rows[:60] = rows[:60] * 3 + 60
     result = cc.find_outliers(rows)
     assert ([s.size for s in result.subgroups], len(result.flagged)) == ([60], 0)
+
+
+def test_clusters_are_sought_in_one_direction_after_another(rng):
+    points = rng.normal(size=(2000, 5))
+    points[:500] += 30 * np.eye(5).repeat(100, axis=0)
+    found = list(subgroups._far_clusters(points, np.arange(2000) < 500))
+    assert sorted(direction.argmax() for direction, _ in found) == [0, 1, 2, 3, 4]
+
+
+def test_a_valley_may_hold_one_stray_in_a_hundred():
+    members = np.linspace(38, 42, 1000)
+    valleys = [
+        subgroups._valley(np.r_[np.linspace(-3, 3, 4000), strays, members], members)
+        for strays in (np.geomspace(3.2, 36, 9 * 3)[9:], np.geomspace(3.2, 36, 200))
+    ]
+    assert [valley is None for valley in valleys] == [False, True]
+
+
+def test_gross_rows_have_company_in_rows_that_are_merely_far(rng):
+    points = rng.normal(size=(800, 2))
+    points[:100] += 20
+    pvalue = np.r_[np.full(8, 1e-200), np.full(92, 6e-4), rng.random(700)]
+    assert in_company(points, pvalue, pvalue < 1e-3)[:100].all()

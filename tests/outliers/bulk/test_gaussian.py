@@ -118,3 +118,16 @@ def test_only_skewed_tables_are_straightened(rng, draw, least, most):
     scale = Standardiser(np.zeros(4), np.ones(4), np.zeros(4))
     share = np.mean([straightened(scale, draw(rng), 100) is not None for _ in range(400)])
     assert least <= share <= most
+
+
+def test_an_outlier_that_began_in_the_core_is_put_out(rng):
+    z = rng.normal(size=(40, 3))
+    z[0] = 5
+    assert np.flatnonzero(~growing.grow_bulk(z, np.ones(40, bool)).fitted).tolist() == [0]
+
+
+@pytest.mark.parametrize(
+    ("n", "d", "shrinks"), [(15, 5, True), (16, 5, False), (79, 20, True), (80, 20, False)]
+)
+def test_correlations_are_shrunk_where_the_manual_says(n, d, shrinks):
+    assert growing.needs_shrinkage(n, d) == shrinks

@@ -16,9 +16,9 @@ def test_the_row_rate_is_neither_above_nor_below_its_level(rng):
 
 
 def test_a_large_reference_resolves_small_p_values_by_rank(rng):
-    rows = rng.normal(size=(9000, 2))
-    flagged = cc.Screen.fit(rows).find_outliers([[3.7, 0]], control="row").flagged
-    assert flagged["extrapolated"].tolist() == [False]
+    screen = cc.Screen.fit(rng.normal(size=(9000, 2)))
+    flagged = screen.find_outliers(rng.normal(size=(9000, 2)), alpha=8e-4, control="row").flagged
+    assert not flagged["extrapolated"].all()
 
 
 @pytest.mark.parametrize(("size", "fails"), [(13, False), (60, True)])
@@ -29,11 +29,10 @@ def test_one_cell_fails_a_batch_only_if_it_is_several_times_any_before(rng, size
 
 
 def test_a_few_stretched_reference_rows_do_not_blunt_a_narrow_direction(rng):
-    rows = rng.normal(size=(1000, 1)) + rng.normal(0, 0.05, (1000, 8))
-    rows[:8] += np.resize([0.25, -0.25], 8) * np.resize([[1], [-1]], (8, 1))
-    screen = cc.Screen.fit(rows)
-    scores = screen.find_outliers(np.resize([0.12, -0.12], (1, 8))).rows["pvalue"]
-    assert scores < 0.05
+    rows = rng.normal(size=(2000, 1)) + rng.normal(0, 0.05, (2000, 2))
+    rows[:16] += np.outer(np.resize([1, -1], 16), [0.17, -0.17])
+    distance = cc.Screen.fit(rows).row_models[0].model.distance
+    assert 1 - distance.correlations[0, 1] == pytest.approx(0.05**2, rel=0.08)
 
 
 def blame(row, correlation):

@@ -91,3 +91,25 @@ def test_on_normal_rows_shuffling_agrees_with_the_chi2_law(rng):
     rows, by = rng.normal(size=(3000, 3)), np.arange(3000) % 3
     result = cc.covariance_test(rows, by=by, method="permutation")
     assert result.pvalue == pytest.approx(result.pvalue_chi2, abs=0.06)
+
+
+@pytest.mark.parametrize(("spread", "count"), [(1.02, "(199 "), (1.36, "(1,999 ")])
+def test_box_m_looks_again_at_a_p_value_near_a_tenth(rng, spread, count):
+    rows = stats.norm.ppf((np.arange(30) + 0.5) / 30)[:, None]
+    result = cc.covariance_test(
+        np.vstack([rows, spread * rows]), by=np.repeat([0, 1], 30), alpha=0.01
+    )
+    assert result.pvalue > 0.04
+    assert count in result.method
+
+
+def test_shuffling_unequal_groups_agrees_with_scipy(rng):
+    a, b = stats.zscore(rng.normal(size=5), ddof=1), 2 * stats.zscore(rng.normal(size=9), ddof=1)
+    null = stats.permutation_test(
+        (a * np.sqrt(5 / 4), b * np.sqrt(9 / 8)),
+        lambda x, y, axis: stats.bartlett(x, y, axis=axis).statistic,
+    ).null_distribution
+    found = cc.covariance_test(
+        np.r_[a, b][:, None], by=[0] * 5 + [1] * 9, method="permutation", n_resamples=2500
+    )
+    assert found.pvalue == pytest.approx(np.mean(null >= stats.bartlett(a, b).statistic), abs=0.01)

@@ -24,16 +24,30 @@ def huddles(space: Space, rows: Array, size: int) -> list[Array]:
     return [part for group in groups for part in np.array_split(group, -(-len(group) // size))]
 
 
+def pays(space: Space, groups: list[Array], k: int) -> bool:
+    """Whether the k nearest can be found among few rows, for some of the largest huddles."""
+    tried = sorted(groups, key=len)[len(groups) // 2 :][:: len(groups) // 8 + 1]
+    return any(_columns(space, rows, k, []) is not None for rows in tried)
+
+
 def pruned_block(space: Space, rows: Array, k: int, wanted: list[Pairs]) -> Block:
     """Holds each row's k nearest, its wanted cells, and all that are as near as one of those."""
-    if not can_prune(space):
+    if not can_prune(space) or (columns := _columns(space, rows, k, wanted)) is None:
         return Block.of(space, rows)
+    assert isinstance(space, Euclidean)
+    squared = space.between(rows, columns)
+    squared[np.arange(len(rows)), columns.searchsorted(rows)] = np.inf
+    return Block(space, rows, squared, columns)
+
+
+def _columns(space: Space, rows: Array, k: int, wanted: list[Pairs]) -> Array | None:
+    """None if most are needed."""
     assert isinstance(space, Euclidean)
     reach = np.zeros(len(rows))
     among = space.between(rows, rows)
     if k:
         if len(rows) <= k:
-            return Block.of(space, rows)
+            return None
         reach = np.partition(among, k, axis=1)[:, k]
     for pairs in wanted:
         squared = space.paired(rows[pairs.row], pairs.column)
@@ -44,11 +58,7 @@ def pruned_block(space: Space, rows: Array, k: int, wanted: list[Pairs]) -> Bloc
     from_middle = space.between(middle, slice(None))[0]
     radius = (_above(space, middle, from_middle[rows]) + _above(space, rows, reach)).max()
     columns = np.flatnonzero(from_middle <= _above(space, middle, radius**2) ** 2)
-    if 2 * len(columns) > space.n:
-        return Block.of(space, rows)
-    squared = space.between(rows, columns)
-    squared[np.arange(len(rows)), columns.searchsorted(rows)] = np.inf
-    return Block(space, rows, squared, columns)
+    return columns if 2 * len(columns) <= space.n else None
 
 
 def _above(space: Space, rows: Array, squared: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from curvecheck.core.types import Array
 from curvecheck.neighbours.distances import Space
 
-_STRIPES, _MOST_COMPARED, _CROWDED = 32, 48, 8
+_STRIPES, _MOST_COMPARED, _CROWDED, _SHORT_ROW = 32, 48, 16, 2500
 
 
 class Pairs(NamedTuple):
@@ -108,18 +108,20 @@ class Block:
         return [Ranks(part[:, 0] + 1, part[:, 1]) for part in parts]
 
     def _count_below(self, row: Array, limits: Array) -> Array:
-        """A row in which few cells are below any of its limits has only those sorted."""
+        """Only the cells below a row's farthest limit are sorted: apart if few, else in place."""
         starts = np.searchsorted(row, np.arange(len(self.rows)))
         within = self.squared < np.maximum.reduceat(limits[:, 1], starts)[:, None]
         counts = np.bitwise_count(np.packbits(within, axis=1)).sum(axis=1, dtype=np.int32)
         is_crowded = counts > self.width // _CROWDED
-        within[is_crowded] = False
-        few = padded(self.squared.ravel()[np.flatnonzero(within)], counts[~is_crowded])
-        many = self.squared if is_crowded.all() else self.squared[is_crowded]
-        found = np.empty(limits.shape, np.intp)
-        for table, members in ((few, ~is_crowded), (many, is_crowded)):
-            if (asked := members[row]).any():
-                found[asked] = _bisect(table, members.cumsum()[row[asked]] - 1, limits[asked])
+        found, asked = np.empty(limits.shape, np.intp), is_crowded[row]
+        if not is_crowded.all():
+            within[is_crowded] = False
+            few = padded(self.squared.ravel()[np.flatnonzero(within)], counts * ~is_crowded)
+            few.sort(axis=1)
+            found[~asked] = _bisect(few, row[~asked], limits[~asked])
+        if is_crowded.any():
+            _sort_heads(self.squared, counts * is_crowded)
+            found[asked] = _bisect(self.squared, row[asked], limits[asked])
         return found
 
     def all_ranks(self) -> Ranks:
@@ -151,9 +153,22 @@ def padded(values: Array, counts: Array) -> Array:
     return table
 
 
+def _sort_heads(table: Array, counts: Array) -> None:
+    """Each row's ``counts`` least cells come first, in order."""
+    width = table.shape[1]
+    if width <= _SHORT_ROW:  # a loop over the rows would cost more than sorting them whole
+        table.sort(axis=1)
+        return
+    for row in np.flatnonzero(counts):
+        line, count = table[row], counts[row]
+        if count < 0.8 * width:
+            line.partition(count)
+            line = line[:count]
+        line.sort()
+
+
 def _bisect(table: Array, row: Array, limits: Array) -> Array:
-    """How many cells of ``row`` are below each limit. Every row must hold an infinity."""
-    table.sort(axis=1)
+    """How many cells of ``row`` are below each limit. Those must come first, and not fill it."""
     cells, span = table.ravel(), table.shape[1]
     first = (row * span)[:, None]
     place = np.repeat(first, 2, axis=1)

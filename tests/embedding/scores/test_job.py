@@ -56,7 +56,10 @@ def test_equals_brute_force_at_any_block_size(pair, draw):
     n = len(pair[0])
     k, size = draw.draw(st.integers(1, 3) | st.integers(1, n - 2)), draw.draw(st.integers(1, n))
     job = replace(job_for(*pair, k), block_rows=size).prepared(np.arange(n), None)
-    with patch("curvecheck.neighbours.ranks._CROWDED", draw.draw(st.sampled_from([1, 3, 8]))):
+    with (
+        patch("curvecheck.neighbours.ranks._CROWDED", draw.draw(st.sampled_from([1, 3, 8]))),
+        patch("curvecheck.neighbours.ranks._SHORT_ROW", draw.draw(st.sampled_from([0, n]))),
+    ):
         (terms,) = job.terms(np.arange(n), None)
     scores, expected = finish(job, terms), brute_force(*pair, k)
     for name, rows in expected.items():

@@ -16,8 +16,8 @@ from curvecheck.embedding.maps.tsne_gradient import exact_gradient
 
 Options = dict[str, Any]
 
-# From the crossings in validation/embedding_speed.py.
-_MOST_EXACT_ROWS, _FFT_FROM_ROWS = 20_000, 70_000
+# By this size the FFT beats the tree, and on narrower vector units it nears the exact sum too.
+_FFT_FROM_ROWS = 20_000
 _MOST_EXACT_NEIGHBOURS = 50_000
 _SMALL_TABLE = 1000
 _FADING_STAGES = 5
@@ -40,9 +40,9 @@ def defaults(n: int, n_components: int) -> Options:
 
 def _repulsion(n: int, n_components: int, options: Options) -> str:
     """The fastest way to sum it that honours the options."""
-    if n <= _MOST_EXACT_ROWS and _can_be_exact(n_components, options):
+    if n <= _FFT_FROM_ROWS and _can_be_exact(n_components, options):
         return "exact"
-    return "fft" if n >= _FFT_FROM_ROWS and n_components <= 2 else "bh"
+    return "fft" if n > _FFT_FROM_ROWS and n_components <= 2 else "bh"
 
 
 def _can_be_exact(n_components: int, options: Options) -> bool:

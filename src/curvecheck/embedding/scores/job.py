@@ -16,7 +16,7 @@ from curvecheck.embedding.scores import cross_entropy, kl_divergence
 from curvecheck.embedding.scores.neighbourhoods import Neighbours, RecallCurve, chance_faithfulness
 from curvecheck.embedding.scores.stress import distance_terms
 from curvecheck.neighbours.distances import Space
-from curvecheck.neighbours.pruning import can_prune, huddles, pruned_block
+from curvecheck.neighbours.pruning import can_prune, huddles, pays, pruned_block
 from curvecheck.neighbours.ranks import Block, Pairs, Ranks, nearest_by_tree
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ FROM_MAP_NEIGHBOURS = frozenset({"trustworthiness", "recall", "mrre_false", "nei
 FROM_DATA_NEIGHBOURS = frozenset({"continuity", "mrre_missing"})
 _KL = frozenset({"kl", "kl_best_scale"})
 _DISTANCES = frozenset({"stress", "shepard"})
-_BLOCK_CELLS, _HUDDLE_ROWS = 320_000, 256
+_BLOCK_CELLS, _HUDDLE_CELLS = 320_000, 2_500_000
 _CLUSTER_TASKS = 64
 
 
@@ -47,15 +47,26 @@ class Job:
     bandwidths: kl_divergence.Bandwidths | None = None
     graph: cross_entropy.FuzzyGraph | None = None
     scales: Sequence[float] = ()
+    prunes: bool = False
 
     @property
     def needs_all_pairs(self) -> bool:
         return bool(self.measures - FROM_MAP_NEIGHBOURS - FROM_DATA_NEIGHBOURS)
 
     def _in_order(self, rows: Array) -> list[Array]:
-        # Blocks should fit the cache, but products of very few rows are slow.
-        size = self.block_rows or int(np.clip(_BLOCK_CELLS // self.data.n, 12, 256))
+        # Blocks should fit the cache, but products of very few rows are slow. Scores of neighbours
+        # alone keep few copies of a block, so theirs can be larger.
+        cells, least = (_BLOCK_CELLS, 12) if self.needs_all_pairs else (2 * _BLOCK_CELLS, 48)
+        size = self.block_rows or int(np.clip(cells // self.data.n, least, 256))
         return np.split(rows, np.arange(size, len(rows), size))
+
+    def _huddles(self, rows: Array) -> list[Array]:
+        """Blocks whose far rows can be left out, if there are such."""
+        if self.needs_all_pairs or not can_prune(self.data):
+            return []
+        size = self.block_rows or int(np.clip(_HUDDLE_CELLS // self.data.n, 48, 256))
+        blocks = huddles(self.data, rows, size)
+        return blocks if pays(self.data, blocks, int(self.k.max())) else []
 
     def walk(
         self, work: Callable[[Job, Array], T], blocks: list[Array], label: str, client: Any
@@ -86,11 +97,10 @@ class Job:
 
     def terms(self, rows: Array, client: Any) -> list[Terms]:
         """For each map, per-row scores or the sums that they follow from. ``rows`` must rise."""
-        if can_prune(self.data) and not self.needs_all_pairs:
-            blocks = huddles(self.data, rows, self.block_rows or _HUDDLE_ROWS)
-        else:
-            blocks = self._in_order(rows)
-        found = self.walk(_score_block, blocks, "Scoring", client)
+        blocks = self._huddles(rows)
+        job = replace(self, prunes=bool(blocks))
+        blocks = blocks or self._in_order(rows)
+        found = job.walk(_score_block, blocks, "Scoring", client)
         back = np.argsort(np.concatenate(blocks))
         return [
             {
@@ -196,7 +206,7 @@ def _score_block(job: Job, rows: Array) -> list[Terms]:
         nearest_by_tree(space, rows, most) if of_maps and not job.needs_all_pairs else None
         for space in job.maps
     ]
-    if job.needs_all_pairs or (of_maps and not all(by_tree)):
+    if not job.prunes or (of_maps and not all(by_tree)):
         data = Block.of(job.data, rows)
     else:
         data = pruned_block(job.data, rows, of_data, [found[0] for found in by_tree if found])
@@ -216,7 +226,8 @@ def _score_block(job: Job, rows: Array) -> list[Terms]:
         in_maps.append([quick[1]] if quick else [])
         from_maps += [quick[0]] if quick else []
         if from_data:
-            in_maps[-1] += pruned_block(space, rows, 0, from_data).consume_ranks(from_data)
+            block = pruned_block(space, rows, 0, from_data) if job.prunes else Block.of(space, rows)
+            in_maps[-1] += block.consume_ranks(from_data)
     if not from_maps and not from_data:
         return terms
 

@@ -83,7 +83,7 @@ def _descend(tsne: Any, points: Array) -> Array:
     """As openTSNE's ``fit``, but the early exaggeration fades: a sudden end to it tears the map."""
     z, last = tsne.prepare_initial(points), tsne.exaggeration or 1
     early = np.array_split(range(tsne.early_exaggeration_iter), _FADING_STAGES)
-    fading = np.geomspace(tsne.early_exaggeration, last, _FADING_STAGES, endpoint=False)
+    fading = np.geomspace(tsne.early_exaggeration or 1, last, _FADING_STAGES, endpoint=False)
     stages = zip(map(len, early), fading, repeat(tsne.initial_momentum))
     # A callback may stop the descent.
     with suppress(require("openTSNE.tsne", "embed").OptimizationInterrupt):

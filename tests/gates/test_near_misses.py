@@ -73,6 +73,10 @@ def with_slips(rng, day):
     return first(6, 40, "total")(with_total(rng, day))
 
 
+def wide(rng, day):
+    return NORMAL(rng, day).join(pd.DataFrame(rng.normal(size=(400, 4))).add_prefix("c"))
+
+
 def gappy(rng, day):
     table = NORMAL(rng, day)
     together = rng.random((400, 1)) < rng.uniform(0.02, 0.4)
@@ -164,7 +168,7 @@ CASES = {
         "rounding", NORMAL, changed(lambda x: x.round(2)), changed(np.round)
     ),
     "a conversion": Case(
-        "rounding", CENTS, changed(lambda x: x * 1.0001), changed(lambda x: x * 1.2345)
+        "rounding", CENTS, changed(lambda x: x * 1.0001), changed(lambda x: x * 1.12123)
     ),
     "the other values of a sparse column": Case(
         "location", SPARSE, changed(lambda x: 1.3 * x), changed(lambda x: 10 * x)
@@ -193,6 +197,7 @@ CASES = {
     "a sum that the reference broke too": Case(
         "rules", with_slips, first(12, 40, "total"), first(70, 40, "total"), 0
     ),
+    "two sentinels after two batches": Case("point mass", wide, same, first(2, -99.0), 2),
     "a broken total": Case("rules", with_total, first(1, 40, "total"), first(40, 40, "total")),
     "late rows": Case("freshness", dated, later(-3, 2), later(-3, 30)),
     "rows from the future": Case("freshness", dated, later(4, 30), later(40, 30)),

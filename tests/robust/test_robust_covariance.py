@@ -110,3 +110,10 @@ def test_a_large_tables_core_is_a_fixed_point(rng):
     distances = np.vecdot(gaps, np.linalg.solve(result.raw_covariance, gaps.T).T)
     nearest = np.argsort(distances)[: result.raw_support.sum()]
     assert result.raw_support[nearest].mean() > 0.999
+
+
+def test_following_only_the_best_random_starts_costs_little(rng, monkeypatch):
+    tables = rng.standard_t(3, (30, 80, 5))
+    usual = np.mean([cc.robust_covariance(rows).raw_logdet for rows in tables])
+    monkeypatch.setattr("curvecheck.robust.mcd._FINALISTS", 60)
+    assert usual < np.mean([cc.robust_covariance(rows).raw_logdet for rows in tables]) + 0.015

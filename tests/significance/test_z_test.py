@@ -108,7 +108,7 @@ def test_the_level_holds_when_two_columns_dwarf_the_rest(alpha):
 
 
 def test_the_formula_is_corrected_where_it_is_only_moderately_loose():
-    sigma = np.array([0.2, 0.1, 0.1, 0.1, 0.1, 1, 1])
+    sigma = np.array([0.3, 0.3, 0.3, 0.3, 0.3, 1, 1])
     result = cc.z_test(sigma, 0, sigma=sigma)
     terms = cc.andrews_curves(np.diag(sigma), n_points=400).values
     noise = np.random.default_rng(0).normal(size=(40_000, len(sigma)))

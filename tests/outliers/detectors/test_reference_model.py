@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import curvecheck as cc
 from curvecheck.outliers.bulk.gaussian import Gaussian
@@ -21,7 +22,7 @@ def test_a_large_reference_resolves_small_p_values_by_rank(rng):
     assert not flagged["extrapolated"].all()
 
 
-@pytest.mark.parametrize(("size", "fails"), [(13, False), (60, True)])
+@pytest.mark.parametrize(("size", "fails"), [(20, False), (30, True)])
 def test_one_cell_fails_a_batch_only_if_it_is_several_times_any_before(rng, size, fails):
     reference, batch = rng.uniform(-4, 4, (2, 300, 30))
     batch[0, 0] = size
@@ -33,6 +34,20 @@ def test_a_few_stretched_reference_rows_do_not_blunt_a_narrow_direction(rng):
     rows[:16] += np.outer(np.resize([1, -1], 16), [0.17, -0.17])
     distance = cc.Screen.fit(rows).row_models[0].model.distance
     assert 1 - distance.correlations[0, 1] == pytest.approx(0.05**2, rel=0.08)
+
+
+@pytest.mark.parametrize(("far", "n_gross"), [(5.5, 0), (6, 1)])
+def test_a_reference_row_is_gross_only_if_hardly_any_such_table_has_one(rng, far, n_gross):
+    rows = rng.normal(size=(500, 3))
+    rows[0] = far, 0, 0
+    assert cc.Screen.fit(rows).row_models[0].n_gross == n_gross
+
+
+def test_a_far_row_of_a_small_lognormal_table_gets_a_cautious_but_useful_p_value(rng):
+    logs = rng.normal(size=(80, 4))
+    logs[0, 0] = 5.5
+    known = 4 * 2 * stats.norm.sf(5.5)
+    assert known < cc.find_outliers(np.exp(logs)).rows["pvalue"][0] < 30 * known
 
 
 def blame(row, correlation):

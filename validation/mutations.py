@@ -37,7 +37,7 @@ def trace_tests():
     """Which tests run each line of each file, and how long each test takes."""
     report, traces = WORK / "tests.xml", WORK / "coverage"
     if not report.exists():
-        command = [sys.executable, "-m", "pytest", "tests", "-n", "auto", "--cov=src/curvecheck"]
+        command = [sys.executable, "-m", "pytest", "tests", "--cov=src/curvecheck"]
         command += ["--cov-context=test", "--cov-report=", f"--junitxml={report}"]
         command += ["-o", "junit_family=xunit1", *(f"--ignore={path}" for path in LEFT_OUT)]
         paths = {"COVERAGE_FILE": str(traces), "PYTHONPATH": str(ROOT / "src")}
@@ -102,7 +102,7 @@ def run_broken(mutant, tests):
         return compile(ast.parse(mutant.source), loader.path, "exec")
 
     SourceFileLoader.get_code = get_code
-    flags = ["-x", "--tb=no", "-p", "no:cacheprovider", "--hypothesis-profile=unshrunk"]
+    flags = ["-x", "-n0", "--tb=no", "-p", "no:cacheprovider", "--hypothesis-profile=unshrunk"]
     flags.append("--assert=plain")  # or pytest would load z_test.py and its like by itself
     files = {test.partition("::")[0] for test in tests}
     return int(pytest.main([*flags, *files], plugins=[InOrder(tests)]))

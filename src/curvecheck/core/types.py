@@ -12,3 +12,4 @@ TableLike: TypeAlias = Any
 """pandas, polars, Arrow, a 2-D array or list, a 2-D DataArray or a Dataset of columns."""
 NanPolicy: TypeAlias = Literal["raise", "omit"]
 Seed: TypeAlias = int | np.random.Generator | None
+Options: TypeAlias = dict[str, Any]

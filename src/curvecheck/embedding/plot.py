@@ -98,14 +98,18 @@ def _how_made(attrs: Mapping[Any, Any]) -> str:
     return f"{name}: {', '.join(words)}"
 
 
+def _plane(points: Array) -> Array:
+    """The first two components; the second is zero if the map has only one."""
+    return np.pad(points[:, :2], ((0, 0), (0, max(0, 2 - points.shape[1]))))
+
+
 def _draw_new(ax: Axes, new: xr.DataArray) -> list[Any]:
-    points, is_odd = new.values, benjamini_hochberg(new["pvalue"].values) <= 0.05
-    y = points[:, 1] if points.shape[1] > 1 else np.zeros(len(points))
+    plane, is_odd = _plane(new.values), benjamini_hochberg(new["pvalue"].values) <= 0.05
     entries = []
     for rows, marker, label in ((~is_odd, "o", "new"), (is_odd, "x", "new, unlike the data")):
         if rows.any():
             look: dict[str, Any] = {"color": style.INK, "fillstyle": "none", "markersize": 5}
-            (drawn,) = ax.plot(points[rows, 0], y[rows], marker, **look)
+            (drawn,) = ax.plot(*plane[rows].T, marker, **look)
             entries.append((drawn, f"{label} ({rows.sum():,})"))
     return entries
 
@@ -139,7 +143,7 @@ def coloured(z: Any, color: Any) -> tuple[Array, pd.Series | None]:
 
 def draw_map(ax: Axes, points: Array, color: pd.Series | None) -> tuple[list[Any], str | None]:
     """Returns the legend's entries and heading, if the colours are groups."""
-    plane = np.pad(points[:, :2], ((0, 0), (0, max(0, 2 - points.shape[1]))))
+    plane = _plane(points)
     size = np.clip(8000 / len(plane), 1, 22)
     keys = np.zeros(len(plane)) if color is None else pd.factorize(color, sort=True)[0]
     if piles := spread_piles(ax, plane, keys):

@@ -1,5 +1,4 @@
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -20,11 +19,9 @@ def test_equals_scikit_learns_exact_gradient_for_any_number_of_jobs(seed, n, spr
     pairs = rng.random(n * (n - 1) // 2) ** 8
     pairs /= 2 * pairs.sum()
     z, affinities = rng.normal(0, spread, (n, 2)), sparse.csr_matrix(squareform(pairs))
-    with ThreadPoolExecutor() as pool:
-        one, three = (
-            exact_gradient(pool, z, affinities, n_jobs=jobs, should_eval_error=True)
-            for jobs in (1, 3)
-        )
+    one, three = (
+        exact_gradient(z, affinities, n_jobs=jobs, should_eval_error=True) for jobs in (1, 3)
+    )
     error, gradient = _kl_divergence(z.ravel(), pairs, 1, n, 2)
     assert one[0] == pytest.approx(error, abs=1e-3)
     assert_allclose(4 * one[1].ravel(), gradient, atol=1e-3 * np.abs(gradient).max())

@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -12,12 +11,10 @@ from curvecheck.core.blocks import on_terminal
 from curvecheck.core.errors import CurvecheckError
 from curvecheck.core.memory import check_fits
 from curvecheck.core.optional import require
-from curvecheck.core.types import Array
+from curvecheck.core.types import Array, Options
 from curvecheck.curves.learning import principal_axes
 from curvecheck.embedding.maps import tsne
 from curvecheck.summaries.moments import Moments, centre, safe_unit
-
-Options = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """t-SNE by openTSNE: the default settings, the way to sum the repulsion, and the schedule."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from itertools import repeat
 from typing import Any
 
@@ -11,10 +9,8 @@ import numpy as np
 from curvecheck.core.blocks import core_count, on_terminal, progress
 from curvecheck.core.errors import CurvecheckError
 from curvecheck.core.optional import require
-from curvecheck.core.types import Array
+from curvecheck.core.types import Array, Options
 from curvecheck.embedding.maps.tsne_gradient import exact_gradient
-
-Options = dict[str, Any]
 
 # By this size the FFT beats the tree, and on narrower vector units it nears the exact sum too.
 _FFT_FROM_ROWS = 20_000
@@ -23,7 +19,7 @@ _SMALL_TABLE = 1000
 _FADING_STAGES = 5
 
 
-def defaults(n: int, n_components: int) -> Options:
+def defaults(n: int, _: int) -> Options:
     return {
         "perplexity": min(30, (n - 1) / 3),
         "initialization": "pca",
@@ -67,16 +63,15 @@ def run(points: Array, n_components: int, seed: int, options: Options) -> Array:
         extras["callbacks"] = lambda *_: next(ticks, None) and False
     options.setdefault("negative_gradient_method", _repulsion(len(points), n_components, options))
     settings = extras | options
-    with ThreadPoolExecutor() as pool:
-        if options["negative_gradient_method"] == "exact":
-            if not _can_be_exact(n_components, options):
-                raise CurvecheckError(
-                    'negative_gradient_method="exact" needs two components, dof=1 and no theta.'
-                )
-            settings["negative_gradient_method"] = partial(exact_gradient, pool)
-        else:
-            settings["theta"] = options.setdefault("theta", 0.5)
-        return _descend(require("openTSNE", "embed").TSNE(n_components, **settings), points)
+    if options["negative_gradient_method"] != "exact":
+        settings["theta"] = options.setdefault("theta", 0.5)
+    elif _can_be_exact(n_components, options):
+        settings["negative_gradient_method"] = exact_gradient
+    else:
+        raise CurvecheckError(
+            'negative_gradient_method="exact" needs two components, dof=1 and no theta.'
+        )
+    return _descend(require("openTSNE", "embed").TSNE(n_components, **settings), points)
 
 
 def _descend(tsne: Any, points: Array) -> Array:

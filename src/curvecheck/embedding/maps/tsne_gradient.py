@@ -3,7 +3,6 @@
 A compiled loop over every pair beats the Barnes-Hut tree until there are many thousands of rows.
 """
 
-from concurrent.futures import Executor
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from curvecheck.core.algebra import squared_norms
+from curvecheck.core.blocks import map_blocks
 from curvecheck.core.optional import require
 from curvecheck.core.types import Array
 
@@ -19,7 +19,7 @@ _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
 def exact_gradient(
-    pool: Executor, z: Array, affinities: Any, *, n_jobs: int, should_eval_error: bool, **_: Any
+    z: Array, affinities: Any, *, n_jobs: int, should_eval_error: bool, **_: Any
 ) -> tuple[float, Array]:
     """The KL, if asked for, and a quarter of its gradient, for two components and ``dof=1``.
 
@@ -31,11 +31,9 @@ def exact_gradient(
     starts, partners = affinities.indptr.astype(np.uint64), affinities.indices
     edges = starts, partners.view(f"u{partners.itemsize}"), affinities.data
     pull, push, totals = out = np.empty((n, 2)), np.empty((n, 2)), np.empty(n)
-    first, *others = pairwise(n * part // n_jobs for part in range(n_jobs + 1))
-    tasks = [pool.submit(_compiled_forces(), x, y, edges, *rows, out) for rows in others]
-    _compiled_forces()(x, y, edges, *first, out)
-    for task in tasks:
-        task.result()
+    parts = list(pairwise(n * part // n_jobs for part in range(n_jobs + 1)))
+    forces = _compiled_forces()
+    list(map_blocks(lambda rows: forces(x, y, edges, *rows, out), parts))
     total = totals.sum() - n
     error = _divergence(z, affinities, total) if should_eval_error else np.nan
     return error, pull - push / total

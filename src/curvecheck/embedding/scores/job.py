@@ -198,18 +198,22 @@ def _ranks(block: Block, own: list[Pairs], others: list[Pairs]) -> list[Ranks]:
     return block.consume_ranks(own + others) if others else [*map(block.ranks_of_nearest, own)]
 
 
+def _block(job: Job, space: Space, rows: Array, k: int, wanted: list[Pairs]) -> Block:
+    return pruned_block(space, rows, k, wanted) if job.prunes else Block.of(space, rows)
+
+
 def _score_block(job: Job, rows: Array) -> list[Terms]:
     most = int(job.k.max())
     of_data = most if job.measures & FROM_DATA_NEIGHBOURS else 0
-    of_maps = most if job.measures & FROM_MAP_NEIGHBOURS else 0
+    of_maps = bool(job.measures & FROM_MAP_NEIGHBOURS)
     by_tree = [
         nearest_by_tree(space, rows, most) if of_maps and not job.needs_all_pairs else None
         for space in job.maps
     ]
-    if not job.prunes or (of_maps and not all(by_tree)):
+    if of_maps and not all(by_tree):
         data = Block.of(job.data, rows)
     else:
-        data = pruned_block(job.data, rows, of_data, [found[0] for found in by_tree if found])
+        data = _block(job, job.data, rows, of_data, [found[0] for found in by_tree if found])
     all_pairs = _AllPairs(job, data)
     from_data = [data.nearest(most)] if of_data else []
     terms: list[Terms] = []
@@ -219,15 +223,14 @@ def _score_block(job: Job, rows: Array) -> list[Terms]:
             block = Block.of(space, rows)
             terms.append(all_pairs.terms(place, block))
             near = [block.nearest(most)] if of_maps else []
-            from_maps += near
-            in_maps.append(_ranks(block, near, from_data))
-            continue
-        terms.append({})
-        in_maps.append([quick[1]] if quick else [])
-        from_maps += [quick[0]] if quick else []
-        if from_data:
-            block = pruned_block(space, rows, 0, from_data) if job.prunes else Block.of(space, rows)
-            in_maps[-1] += block.consume_ranks(from_data)
+            ranks = _ranks(block, near, from_data)
+        else:
+            terms.append({})
+            near, ranks = ([quick[0]], [quick[1]]) if quick else ([], [])
+            if from_data:
+                ranks += _block(job, space, rows, 0, from_data).consume_ranks(from_data)
+        from_maps += near
+        in_maps.append(ranks)
     if not from_maps and not from_data:
         return terms
 

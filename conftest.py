@@ -5,5 +5,5 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def _scratch_folder(request, monkeypatch):
-    if isinstance(request.node, pytest.DoctestItem):
+    if not request.path.is_relative_to(request.config.rootpath / "tests"):
         monkeypatch.chdir(request.getfixturevalue("tmp_path"))
